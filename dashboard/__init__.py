@@ -1,0 +1,1 @@
+"""The pages, plots and command line of Photo-z Lab."""

@@ -1,0 +1,1 @@
+"""Photometric redshifts, and whether they can be trusted."""

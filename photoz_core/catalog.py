@@ -1,0 +1,166 @@
+"""Galaxies with photometry and, where known, redshifts."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from photoz_core.arrays import Floats, Ints, Mask, checked_weights
+from photoz_core.errors import InputError
+from photoz_core.photometry import magnitude_from_flux
+from photoz_core.randomness import hash_rows
+
+_PER_GALAXY = ("flux", "flux_error", "redshift", "parent", "ids", "weight")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a table was understood. `rows` equals `usable` plus the sum of `dropped`."""
+
+    rows: int
+    usable: int
+    redshift_column: str | None
+    band_columns: Mapping[str, str]
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        bands = ", ".join(
+            band if band == column else f"{band} ({column})"
+            for band, column in self.band_columns.items()
+        )
+        dropped = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+        return "\n".join(
+            [
+                f"{self.usable:,} of {self.rows:,} rows are usable.",
+                f"Bands: {bands}.",
+                f"Redshift: {self.redshift_column or 'no column found'}.",
+                f"Dropped: {dropped or 'none'}.",
+                *self.notes,
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Catalog:
+    """A set of galaxies. Two catalogues are equal when their names and contents are.
+
+    bands: names, from blue to red.
+    flux: (galaxies, bands), dereddened AB nanomaggies. NaN is not observed, and zero or less is
+        not detected.
+    flux_error: like `flux`; NaN where unknown.
+    redshift: (galaxies,); NaN where unknown.
+    parent: (galaxies,) labels shared by the copies of one galaxy, so that splits and bags keep
+        them together. By default, rows with identical fluxes are copies.
+    weight: optional (galaxies,) weights, used in training and in every diagnostic.
+    softening: (bands,), set when the source gave luptitudes, so that they come back unchanged.
+    """
+
+    bands: tuple[str, ...]
+    flux: Floats
+    flux_error: Floats
+    redshift: Floats
+    parent: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
+    ids: NDArray[Any] | None = None
+    weight: Floats | None = None
+    softening: Floats | None = None
+    selection_band: str | None = None
+    name: str = "catalogue"
+    simulated: bool = False
+    reading: Reading | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "bands", tuple(self.bands))
+        for name, dtype in (("flux", "f4"), ("flux_error", "f4"), ("redshift", "f8")):
+            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), dtype))
+        shape = (len(self.redshift), len(self.bands))
+        if self.flux.shape != shape or self.flux_error.shape != shape:
+            raise InputError(f"Give flux and flux_error the shape (galaxies, bands) = {shape}.")
+        if self.weight is not None:
+            object.__setattr__(self, "weight", checked_weights(self.weight, len(self)))
+        if len(self.parent) != len(self):
+            object.__setattr__(self, "parent", hash_rows(self.flux))
+
+    def __len__(self) -> int:
+        return len(self.redshift)
+
+    def __getitem__(self, rows: slice | Ints | Mask) -> Self:
+        index = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+        if index.dtype == bool:
+            index = np.arange(len(self))[index]
+        columns: dict[str, Any] = {
+            name: column.take(index, axis=0)
+            for name in _PER_GALAXY
+            if (column := getattr(self, name)) is not None
+        }
+        return replace(self, **columns)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Catalog) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        kind = "simulated galaxies" if self.simulated else "galaxies"
+        known = self.redshift[np.isfinite(self.redshift)]
+        span = f"z {known.min():.2f} to {known.max():.2f}" if known.size else "no redshifts"
+        return f"<Catalog {self.name}: {len(self):,} {kind}, {' '.join(self.bands)}, {span}>"
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of everything that can change a result."""
+        labels = (self.name, self.bands, self.selection_band, self.simulated)
+        digest = hashlib.sha256(repr(labels).encode())
+        for name in (*_PER_GALAXY, "softening"):
+            if name != "ids" and (column := getattr(self, name)) is not None:
+                digest.update(np.ascontiguousarray(column).data)
+        return digest.hexdigest()
+
+    @property
+    def observed(self) -> Mask:
+        return ~np.isnan(self.flux)
+
+    @property
+    def detected(self) -> Mask:
+        return self.flux > 0
+
+    @property
+    def reference_band(self) -> str:
+        """The band that magnitude selections use unless another is named."""
+        for band in ("r", self.selection_band):
+            if band in self.bands:
+                return band
+        return self.bands[len(self.bands) // 2]
+
+    def band_index(self, band: str) -> int:
+        """The exact name wins; otherwise letter case is ignored."""
+        if band in self.bands:
+            return self.bands.index(band)
+        folded = [name.casefold() for name in self.bands]
+        if band.casefold() not in folded:
+            raise InputError(
+                f"{self.name} has no band '{band}'; choose from {', '.join(self.bands)}."
+            )
+        return folded.index(band.casefold())
+
+    def magnitude(self, band: str) -> Floats:
+        """AB magnitudes: infinite where not detected, NaN where not observed."""
+        return magnitude_from_flux(self.flux[:, self.band_index(band)])
+
+    def with_bands(self, bands: Sequence[str]) -> Self:
+        """The same galaxies in the given bands, in the given order."""
+        columns = [self.band_index(band) for band in bands]
+        if columns == list(range(len(self.bands))):
+            return self
+        return replace(
+            self,
+            bands=tuple(self.bands[column] for column in columns),
+            flux=self.flux[:, columns],
+            flux_error=self.flux_error[:, columns],
+            softening=None if self.softening is None else self.softening[columns],
+        )
