@@ -1,0 +1,161 @@
+"""Choose one measurement per band, with its error, from all that a table offers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from photoz_core.errors import InputError
+from photoz_core.io.bands import wavelength
+from photoz_core.io.names import (
+    DEREDDENED,
+    NEAR_INFRARED,
+    PARTIAL_APERTURES,
+    TOTAL_APERTURES,
+    BandColumn,
+    Quantity,
+)
+
+# Magnitudes come before fluxes because their zero point is known.
+_QUANTITY_ORDER = ("luptitude", "magnitude", None, "flux")
+
+_Set = dict[str, BandColumn]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """The columns that give one band."""
+
+    band: str
+    quantity: Quantity
+    value: str
+    error: str | None = None
+    inverse_variance: str | None = None
+    transmission: str | None = None
+    extinction: str | None = None
+    family: frozenset[str] = frozenset()
+
+
+def choose_measurements(columns: Sequence[BandColumn], table_name: str) -> list[Measurement]:
+    """From blue to red. Sets that share no band are joined, as optical and infrared ones are."""
+    columns = _tell_y_bands_apart(columns)
+    sets = sorted(_sets(columns, table_name), key=lambda found: (_rank(found), _form(found)))
+    chosen: list[_Set] = []
+    for candidate in sets:
+        rival = next((taken for taken in chosen if taken.keys() & candidate.keys()), None)
+        if rival is None:
+            if not chosen or _is_partial(candidate) <= _is_partial(chosen[0]):
+                chosen.append(candidate)
+        elif _rank(rival) == _rank(candidate) and _first(rival).family != _first(candidate).family:
+            raise InputError(
+                f"{table_name} has two equally good sets of photometry, with "
+                f"'{_first(rival).name}' and '{_first(candidate).name}'; keep only one of them."
+            )
+    values = [column for found in chosen for column in found.values()]
+    return [
+        _measurement(value, columns) for value in sorted(values, key=lambda c: wavelength(c.band))
+    ]
+
+
+def _tell_y_bands_apart(columns: Sequence[BandColumn]) -> list[BandColumn]:
+    """Y is near-infrared if its survey is, if it stands beside a y, or if it has J but no z."""
+    lower_case = {c.pattern for c in columns if c.band == "y" and not c.capital}
+    bands = {(c.pattern, c.band) for c in columns}
+
+    def infrared(column: BandColumn) -> bool:
+        return (
+            bool(column.family & NEAR_INFRARED)
+            or (column.capital and column.pattern in lower_case)
+            or (
+                column.pattern not in lower_case & capitals
+                and (column.pattern, "J") in bands
+                and (column.pattern, "z") not in bands
+            )
+        )
+
+    capitals = {c.pattern for c in columns if c.band == "y" and c.capital}
+    return [replace(c, band="Y") if c.band == "y" and infrared(c) else c for c in columns]
+
+
+def _sets(columns: Sequence[BandColumn], table_name: str) -> list[_Set]:
+    sets: dict[object, _Set] = {}
+    for column in columns:
+        if column.role != "value":
+            continue
+        found = sets.setdefault((column.quantity, column.family), {})
+        if column.band in found:
+            raise InputError(
+                f"In {table_name}, both '{found[column.band].name}' and '{column.name}' could be "
+                f"the {column.band} band; rename or remove one of them."
+            )
+        found[column.band] = column
+    # A lone letter is more likely an index or a coordinate than a band.
+    return [found for found in sets.values() if len(found) > 1 or _first(found).quantity]
+
+
+def _first(found: _Set) -> BandColumn:
+    return next(iter(found.values()))
+
+
+def _apertures(found: _Set) -> set[str]:
+    """The family's words without their sizes, as in `gaap1p0` or `aper8`."""
+    return {re.split(r"\d", word)[0] for word in _first(found).family}
+
+
+def _is_partial(found: _Set) -> bool:
+    return not _apertures(found).isdisjoint(PARTIAL_APERTURES)
+
+
+def _rank(found: _Set) -> tuple[bool, int, bool, int]:
+    """Lower is better: total light, then more bands, then dereddened, then the aperture."""
+    words = _apertures(found)
+    order = (*PARTIAL_APERTURES, *TOTAL_APERTURES)
+    aperture = next((index for index, word in enumerate(order) if word in words), -1)
+    return _is_partial(found), -len(found), words.isdisjoint(DEREDDENED), aperture
+
+
+def _form(found: _Set) -> int:
+    return _QUANTITY_ORDER.index(_first(found).quantity)
+
+
+def _measurement(value: BandColumn, columns: Sequence[BandColumn]) -> Measurement:
+    same_band = [column for column in columns if column.band == value.band]
+    extra = {column.role: column.name for column in same_band}
+    error = _error_column(value, columns)
+    return Measurement(
+        band=value.band,
+        quantity=value.quantity or "magnitude",
+        value=value.name,
+        error=error.name if error and error.role == "error" else None,
+        inverse_variance=error.name if error and error.role != "error" else None,
+        transmission=extra.get("transmission"),
+        extinction=extra.get("extinction"),
+        family=value.family,
+    )
+
+
+def _error_column(value: BandColumn, columns: Sequence[BandColumn]) -> BandColumn | None:
+    errors = [column for column in columns if column.role in ("error", "inverse variance")]
+    siblings = Counter(column.pattern for column in errors)
+    # Dereddening leaves an error alone, and SDSS's dered_g is its modelMag_g.
+    families = [value.family, value.family - DEREDDENED, frozenset()]
+    if value.family and value.family <= DEREDDENED:
+        families.append(frozenset({"model"}))
+    candidates = [
+        column
+        for column in errors
+        if column.band == value.band
+        and column.family in families
+        and column.quantity in (None, value.quantity or "magnitude")
+        # A zerr with no gerr or rerr beside it belongs to the redshift.
+        and not (column.band == "z" and not column.quantity and siblings[column.pattern] == 1)
+    ]
+    return min(
+        candidates,
+        key=lambda c: (
+            families.index(c.family),
+            c.quantity != value.quantity,
+            -siblings[c.pattern],
+        ),
+        default=None,
+    )

@@ -1,0 +1,135 @@
+"""What a column's name says about it, by the conventions that surveys share."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from photoz_core.io.bands import BAND_PATTERN, canonical_band
+
+Quantity = Literal["magnitude", "flux", "luptitude"]
+Role = Literal["value", "error", "inverse variance", "transmission", "extinction"]
+
+# Each list is in order of precedence; two redshift columns of one rank are ambiguous.
+REDSHIFT_RANKS = (
+    ("zspec", "specz", "zspect", "zspectro", "zsp", "zs", "specredshift", "redshiftspec",
+     "spectroscopicredshift"),
+    ("ztrue", "truez", "trueredshift", "redshifttrue"),
+    ("redshift",),
+    ("z",),
+    ("zhelio", "zhel"),
+)  # fmt: skip
+ID_NAMES = (
+    "targetid", "lsid", "coaddobjectid", "objectid", "objid", "galaxyid", "galid", "sourceid",
+    "id", "specobjid", "number",
+)  # fmt: skip
+CLASS_NAMES = ("spectype", "specclass", "class", "objtype", "type")
+REDDENING_NAMES = ("ebv", "ebvsfd", "ebvsfd98")
+
+DEREDDENED = frozenset({"dered", "dereddened", "corrected"})
+TOTAL_APERTURES = ("cmodel", "model", "total", "tot", "auto", "kron", "petro", "gaap")
+PARTIAL_APERTURES = ("psf", "aper", "ap", "iso", "fiber", "fibre", "fibertot")
+NEAR_INFRARED = frozenset({"vista", "viking", "vhs", "ukidss", "euclid", "nisp", "roman", "nir"})
+_SURVEYS = NEAR_INFRARED | {"sdss", "lsst", "des", "decam", "hsc", "ps1", "cfht", "kids", "wise"}
+
+_QUANTITIES: dict[str, Quantity] = {
+    "mag": "magnitude", "magnitude": "magnitude", "flux": "flux", "f": "flux",
+    "lupt": "luptitude", "luptitude": "luptitude",
+}  # fmt: skip
+_ROLES: dict[str, Role] = {
+    "err": "error", "error": "error", "e": "error", "sig": "error", "sigma": "error",
+    "unc": "error", "uncertainty": "error", "ivar": "inverse variance",
+    "transmission": "transmission", "extinction": "extinction",
+}  # fmt: skip
+# Without "mag" or "flux" in it, a name may hold only these words: nobs_g is no magnitude.
+_PLAIN_WORDS = {*_SURVEYS, *DEREDDENED, *TOTAL_APERTURES, *PARTIAL_APERTURES, "ab", "band", "mw"}
+_NOT_PHOTOMETRY = re.compile(r"frac|flag|abs|rest|lim|depth|gaia|snr|mask|sky|zp|zero")
+_KEYWORD = r"(magnitude|mag|flux|luptitude|lupt|error|(?<!fib)err|ivar|sigma)"
+_JOINED = "|".join(sorted({*_PLAIN_WORDS, "mean"} - {"ab", "mw"}))
+
+
+@dataclass(frozen=True)
+class BandColumn:
+    """A column about one band.
+
+    quantity: None when the name does not say, as in `g` or `g_err`.
+    family: the remaining words, which tell one set of measurements from another.
+    pattern: the name with its band left out, which the columns of one set share.
+    """
+
+    name: str
+    band: str
+    capital: bool
+    role: Role
+    quantity: Quantity | None
+    family: frozenset[str]
+    pattern: tuple[str, ...]
+
+
+def plain(name: str) -> str:
+    """The name without case, punctuation or a bracketed unit."""
+    return re.sub(r"[^a-z0-9]", "", _without_unit(name).lower())
+
+
+def may_matter(name: str) -> bool:
+    known = (*ID_NAMES, *CLASS_NAMES, *REDDENING_NAMES, *sum(REDSHIFT_RANKS, ()))
+    return plain(name) in known or parse_band_column(name) is not None
+
+
+def is_unknown_band(name: str) -> bool:
+    """Whether this looks like a flux or a magnitude, though not in a band that is known."""
+    words = [word.lower() for word in _words(name)]
+    return (
+        len(words) > 1
+        and words[0] in _QUANTITIES
+        and not any(word in _ROLES or canonical_band(word) for word in words)
+    )
+
+
+@lru_cache(maxsize=4096)
+def parse_band_column(name: str) -> BandColumn | None:
+    spelled = _words(_without_unit(name))
+    positions = [index for index, word in enumerate(spelled) if canonical_band(word)]
+    if len(positions) != 1:  # two bands make a colour
+        return None
+    pattern = tuple(
+        "*" if index in positions else word.lower() for index, word in enumerate(spelled)
+    )
+    quantity = next((_QUANTITIES[word] for word in pattern if word in _QUANTITIES), None)
+    family = frozenset(pattern) - {"*", *_QUANTITIES, *_ROLES}
+    if any(map(_NOT_PHOTOMETRY.search, family)) or not (quantity or family <= _PLAIN_WORDS):
+        return None
+    band = spelled[positions[0]]
+    return BandColumn(
+        name=name,
+        band=canonical_band(band) or band,
+        capital=band.isupper(),
+        role=next((_ROLES[word] for word in pattern if word in _ROLES), "value"),
+        quantity=quantity,
+        family=family - {"ab", "band", "mw"},
+        pattern=pattern,
+    )
+
+
+def bracketed_unit(name: str) -> str | None:
+    match = re.search(r"[(\[](.*)[)\]]\s*$", name)
+    return match[1] if match else None
+
+
+def _without_unit(name: str) -> str:
+    """Only units go: the brackets of `z (phot)` or `E(B-V)` are part of the name."""
+    return re.sub(r"(?i)[(\[](ab|(ab )?mag|[munµ]?jy|nmgy|nanomagg\w+)[)\]]\s*$", "", name)
+
+
+def _words(name: str) -> list[str]:
+    """Split `modelMagErr_g`, `gKronMag` or `eg` into words, without relying on letter case."""
+    words = []
+    for part in re.findall(r"[^\W_]+", name):
+        for piece in filter(None, re.split(_KEYWORD, part, flags=re.IGNORECASE)):
+            joined = re.fullmatch(
+                rf"(e)({BAND_PATTERN})|({BAND_PATTERN})({_JOINED})({_JOINED})?",
+                piece,
+                re.IGNORECASE,
+            )
+            words += [word for word in joined.groups() if word] if joined else [piece]
+    return words

@@ -1,0 +1,114 @@
+"""Columns as a source gave them, and their careful conversion to numbers, words and IDs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from photoz_core.arrays import Floats, Mask
+from photoz_core.errors import InputError
+
+Wanted = Callable[[str], bool]
+"""Says from its name whether a column is worth loading."""
+
+_MISSING = r"(?i)^(|[-–—]+|\.+|\?|#?n/?a|<na>|null|none|masked|indef)$"
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """The wanted columns of a source.
+
+    names: every column of the source, loaded or not.
+    columns: one-dimensional NumPy (perhaps masked) or Arrow arrays.
+    decimal: the decimal mark of numbers that are stored as text.
+    """
+
+    name: str
+    names: Sequence[str]
+    columns: Mapping[str, Any]
+    units: Mapping[str, str] = field(default_factory=dict)
+    decimal: str = "."
+
+    def numbers(self, name: str) -> Floats:
+        """Blank cells give NaN; any other text that is not a number is refused."""
+        column = self._column(name)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
+            return np.ma.filled(column.astype(float), np.nan)
+        column = _as_arrow(column)
+        if self.decimal == ".":
+            with suppress(pa.ArrowException):
+                return _as_numpy(pc.cast(column, pa.float64(), safe=False))
+        return self._parse_numbers(name)
+
+    def holds(self, name: str, words: Sequence[str]) -> Mask:
+        """Which cells are one of the given lower-case words."""
+        return _as_numpy(pc.is_in(pc.ascii_lower(self._text(name)), pa.array(words)))
+
+    def identifiers(self, name: str) -> NDArray[Any]:
+        """Integers where that loses nothing, otherwise text; never by way of floats."""
+        column = self._column(name)
+        if (
+            isinstance(column, np.ndarray)
+            and column.dtype.kind in "iu"
+            and not np.ma.is_masked(column)
+        ):
+            return np.array(column, column.dtype.newbyteorder("="))
+        text = self._text(name)
+        if not pc.any(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0"))).as_py():
+            for integer in (pa.int64(), pa.uint64()):
+                with suppress(pa.ArrowInvalid):
+                    return _as_numpy(pc.cast(text, integer))
+        return _as_numpy(text)
+
+    def _column(self, name: str) -> Any:
+        if self.names.count(name) > 1:
+            raise InputError(f"{self.name} has two columns named '{name}'; rename one of them.")
+        return self.columns[name]
+
+    def _text(self, name: str) -> pa.Array:
+        try:
+            text = pc.cast(_as_arrow(self._column(name)), pa.string())
+        except pa.ArrowException:
+            raise InputError(
+                f"Column '{name}' of {self.name} holds neither numbers nor text; remove it."
+            ) from None
+        return pc.utf8_trim_whitespace(text.fill_null(""))
+
+    def _parse_numbers(self, name: str) -> Floats:
+        written = self._text(name)
+        text = pc.replace_substring(written, "−", "-")
+        # Fortran writes 1.5D+01.
+        text = pc.replace_substring_regex(text, r"(\d)[dD]([-+]\d)", r"\1e\2")
+        text = pc.if_else(pc.match_substring_regex(text, _MISSING), "nan", text)
+        if self.decimal == ",":
+            # Beside decimal commas a point may mark thousands, so it must not parse.
+            text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+        row = pc.index(pc.match_substring_regex(text, _NUMBER), False).as_py()
+        if row >= 0:
+            raise InputError(
+                f"Column '{name}' of {self.name} holds {written[row].as_py()[:40]!r} in data row "
+                f"{row + 1:,}; write a plain number like 21{self.decimal}5 or leave the cell blank."
+            )
+        return _as_numpy(pc.cast(text, pa.float64()))
+
+
+def _as_arrow(column: Any) -> pa.Array:
+    if not isinstance(column, np.ndarray):
+        return column
+    values, mask = np.ma.getdata(column), np.ma.getmaskarray(column)
+    if values.dtype.kind != "O":
+        return pa.array(values.astype(values.dtype.newbyteorder("=")), mask=mask)
+    try:
+        return pa.array(values, mask=mask, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # numbers and text in one column
+        return pa.array([str(value) for value in values], mask=mask)
+
+
+def _as_numpy(column: pa.Array) -> NDArray[Any]:
+    return column.to_numpy(zero_copy_only=False)
