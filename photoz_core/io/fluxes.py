@@ -82,6 +82,7 @@ def _note(title: str, bands_by_remark: dict[str, list[str]]) -> str:
 
 def _read_band(table: Table, measurement: Measurement) -> _Band:
     values = table.numbers(measurement.value)
+    errors: Floats
     if measurement.inverse_variance:
         inverse_variance = table.numbers(measurement.inverse_variance)
         values = np.where(inverse_variance <= 0, np.nan, values)

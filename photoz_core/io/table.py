@@ -60,6 +60,8 @@ class Table:
         ):
             return np.array(column, column.dtype.newbyteorder("="))
         text = self._text(name)
+        if pc.all(pc.ends_with(text, ".0")).as_py():
+            text = pc.utf8_slice_codeunits(text, 0, -2)
         if not pc.any(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0"))).as_py():
             for integer in (pa.int64(), pa.uint64()):
                 with suppress(pa.ArrowInvalid):

@@ -18,8 +18,9 @@ from photoz_core.io.table import Table, Wanted
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the earlier; " " is any white space
 _SAMPLE_LINES = 200
 _NUMBER = re.compile(r"[-+−]?((\d+([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?|nan|inf)", re.IGNORECASE)
-# A comment, a rule, or a row of empty cells.
-_FILLER = r'[ \t]*#(?!N/A).*|[-=+ \t,;|"]*'
+# A comment, a rule, a row of empty cells, or a spreadsheet's summary row.
+_FILLER = r'[ \t]*#(?!N/A).*|[-=+` \t,;|"]*|(?i:"?(?:totals?|sum|mean|average):?"?[ \t,;|].*)'
+_UNIT = re.compile(r"[(\[]?(mag|deg|[munµ]?jy|nmgy|nanomagg\w+)[)\]]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,22 @@ class _Layout:
 def read_text(text: str, name: str, wanted: Wanted) -> Table:
     layout, header = _find_layout(text, name, wanted)
     # Files that were joined end to end repeat their header.
-    skipped = rf"\n(?:{_FILLER}|{re.escape(header[0])})(?=\n|\Z)"
+    skipped = rf"\n(?!\d)(?:{_FILLER}|{re.escape(header[0])})(?=\n|\Z)"
     body = re.sub(skipped, "", text[header.end() :])
+    units = {}
+    if first := re.match(r"\n(.*)", body):
+        cells = _cells(first[1], layout.separator)
+        if any(map(_UNIT.fullmatch, cells)) and not _numbers(cells):
+            body = body[first.end() :]
+            if len(cells) == layout.width:
+                units = {c: unit.strip("()[]") for c, unit in zip(layout.names, cells, strict=True)}
     if layout.separator == " ":
         body = "\n".join([" ".join(line.split()) for line in body.split("\n")])
     return Table(
         name=name,
         names=layout.names,
         columns=_parse(body, layout, name, wanted),
+        units=units,
         decimal=layout.decimal,
     )
 
@@ -75,7 +84,7 @@ def _parse(body: str, layout: _Layout, name: str, wanted: Wanted) -> dict[str, p
             f"{name} has {layout.width} columns, but the row that starts {ragged[0].text[:40]!r} "
             f"has {ragged[0].actual_columns}; mend or remove that row."
         ) from None
-    if parsed.num_rows != body.count("\n"):
+    if '"' in body and parsed.num_rows != body.count("\n"):
         raise InputError(f"{name} has a quotation mark that is not closed on its line; close it.")
     return {column: parsed[index] for index, column in used.items()}
 
