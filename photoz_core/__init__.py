@@ -1,1 +1,45 @@
-"""Photometric redshifts, and whether they can be trusted."""
+"""Photometric redshifts, and whether they can be trusted.
+
+import photoz_core as pz
+
+result = pz.run(pz.Experiment(catalog="dc2", overlap=80, train_size=5000))
+"""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is imported on first use, so that `photoz --help` need not wait for numba.
+_HOMES = {
+    "Cancelled": "errors",
+    "Catalog": "catalog",
+    "Diagnosis": "diagnostics",
+    "Estimator": "estimators",
+    "Experiment": "experiment.settings",
+    "Forest": "estimators",
+    "GaussianPosteriors": "posteriors",
+    "GridPosteriors": "posteriors",
+    "InputError": "errors",
+    "Job": "jobs",
+    "KNOBS": "experiment.settings",
+    "Metrics": "diagnostics",
+    "PRESETS": "experiment.presets",
+    "Posteriors": "posteriors",
+    "Result": "experiment.result",
+    "SamplePosteriors": "posteriors",
+    "Verdict": "diagnostics",
+    "diagnose": "diagnostics",
+    "preset": "experiment.presets",
+    "read_catalog": "io",
+    "run": "experiment.runner",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

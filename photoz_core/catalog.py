@@ -99,6 +99,16 @@ class Catalog:
         }
         return replace(self, **columns)
 
+    @staticmethod
+    def join(parts: Sequence["Catalog"]) -> "Catalog":
+        """The rows of several parts of one catalogue, end to end."""
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in _PER_GALAXY
+            if len(parts) > 1 and getattr(parts[0], name) is not None
+        }
+        return replace(parts[0], **columns)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Catalog) and self.digest == other.digest
 
@@ -120,6 +130,11 @@ class Catalog:
             if name != "ids" and (column := getattr(self, name)) is not None:
                 digest.update(np.ascontiguousarray(column).data)
         return digest.hexdigest()
+
+    @cached_property
+    def has_copies(self) -> bool:
+        ordered = np.sort(self.parent)
+        return bool(np.any(ordered[1:] == ordered[:-1]))
 
     @property
     def observed(self) -> Mask:

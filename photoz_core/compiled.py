@@ -1,9 +1,11 @@
 """How every numba kernel is compiled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,3 +23,20 @@ def inlined(function: Function) -> Function:
     """A step of a kernel. Inlining spares the call and the reference counting of its arrays."""
     compiler = numba.njit(forceinline=True, error_model="numpy", fastmath=_ARITHMETIC, _nrt=False)
     return cast(Function, compiler(function))
+
+
+@contextmanager
+def announce_compiling(tell: Callable[[str], None]) -> Iterator[None]:
+    """Say so, once, if one of our kernels is not yet in numba's cache."""
+    messages = ["Compiling for this computer; that takes about half a minute, and only once."]
+
+    class Listener(event.Listener):
+        def on_start(self, started: Any) -> None:
+            if messages and started.data["dispatcher"].__module__.startswith(__package__):
+                tell(messages.pop())
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,35 @@
+"""The `photoz` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from dashboard.cli import inspect, run, serve
+from photoz_core.errors import InputError
+
+COMMANDS = (serve, run, inspect)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="photoz", description="Photo-z Lab: check photometric redshifts.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        name = command.__name__.rpartition(".")[2]
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        subparser.set_defaults(execute=command.execute)
+        command.add_arguments(subparser)
+    try:
+        options = parser.parse_args(arguments)
+        options.execute(options)
+    except InputError as mistake:
+        print(mistake, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,64 @@
+"""The verdict as a sentence, with what most likely lies behind it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from photoz_core.arrays import Floats
+from photoz_core.diagnostics.diagnosis import Diagnosis
+from photoz_core.diagnostics.verdict import Verdict
+
+SMALL_TRAINING = 2000
+# The training set's range leaves out this share of it at each end, and the target is said to reach
+# beyond that range when three times as much of it does.
+EDGE_SHARE = 0.005
+
+
+def magnitude_shift(training: Floats, target: Floats) -> str | None:
+    """How the target reaches beyond the training set's magnitudes, if it does."""
+    training, target = training[~np.isnan(training)], target[~np.isnan(target)]
+    if not (len(training) and len(target)):
+        return None
+    edge = int(EDGE_SHARE * len(training))
+    brightest, faintest = np.partition(training, [edge, -1 - edge])[[edge, -1 - edge]]
+    share, side = max(
+        (np.mean(target > faintest), "fainter"), (np.mean(target < brightest), "brighter")
+    )
+    if share < 3 * EDGE_SHARE + 5 / len(training):
+        return None
+    return f"{share:.0%} of the target is {side} than the training set reaches"
+
+
+def explain(diagnosis: Diagnosis, n_train: int, shifts: Sequence[str], otherwise: str) -> str:
+    """`shifts` are known ways in which training differs from the target, the likeliest first.
+
+    `otherwise` is the cause to name when there are none and the training set is not small.
+    """
+    judgement = diagnosis.judgement
+    sentence = f"{judgement.verdict.capitalize()}: {judgement.finding}"
+    failing = [
+        check
+        for check in (judgement.ks, judgement.marginal)
+        if check.verdict is not Verdict.CALIBRATED
+    ]
+    if not failing:
+        return f"{sentence}."
+    # The training set is a sample too, and its noise adds to the test set's.
+    noisier = math.sqrt(1 + diagnosis.n_test / max(n_train, 1))
+    explained_by_noise = all(check.within(noisier * check.error) for check in failing)
+    small = n_train < SMALL_TRAINING
+    if small and (not shifts or (explained_by_noise and diagnosis.n_test > 2 * n_train)):
+        cause = f"the noise of a small training set ({n_train:,} galaxies)"
+        cause += f", though also {shifts[0]}" if shifts else ""
+    elif shifts:
+        cause = ", and ".join(shifts[:2])
+    elif judgement.verdict is Verdict.UNDECIDED:
+        return f"{sentence}."
+    else:
+        cause = (
+            f"chance in the draw of {n_train:,} training galaxies"
+            if explained_by_noise
+            else otherwise
+        )
+    return f"{sentence}; likely cause: {cause}."

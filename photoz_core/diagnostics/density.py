@@ -1,0 +1,23 @@
+"""Numbers that exist to be drawn: histograms, and contours of a binned density."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from photoz_core.arrays import Floats
+
+
+def histogram(values: Floats, weights: Floats | None, low: float, high: float, bins: int) -> Floats:
+    """The share of all the weight in each of `bins` equal bins; values outside are in none."""
+    cells = np.clip(np.nan_to_num((values - low) * (bins / (high - low)), nan=-1) + 1, 0, bins + 1)
+    counts = np.bincount(cells.astype(np.intp), weights, bins + 2)
+    return counts[1:-1] / (counts.sum() or 1)
+
+
+def enclosing_levels(counts: Floats, shares: tuple[float, ...]) -> tuple[Floats, Floats]:
+    """A smoothed copy of a 2-D histogram, and its levels that enclose the given shares of it."""
+    smooth = gaussian_filter(counts, 1.2, mode="constant", truncate=3)
+    descending = np.sort(smooth[smooth > 0])[::-1]
+    if not descending.size:
+        return smooth, np.empty(0)
+    enclosed = np.cumsum(descending, dtype=float)
+    return smooth, descending[np.searchsorted(enclosed, np.multiply(shares, enclosed[-1]))]

@@ -1,0 +1,115 @@
+"""Every diagnostic of one set of posteriors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from photoz_core.arrays import Floats, checked_weights
+from photoz_core.diagnostics.marginal import CdfSums, Marginal, marginal_calibration
+from photoz_core.diagnostics.metrics import Metrics, measure, rms_between
+from photoz_core.diagnostics.pit import PitCurves, pit_curves
+from photoz_core.diagnostics.scores import Scores, score
+from photoz_core.diagnostics.slices import Slice, slice_scores
+from photoz_core.diagnostics.verdict import Judgement, Verdict, judge
+from photoz_core.errors import InputError
+from photoz_core.posteriors import Posteriors
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Diagnosis:
+    """`galaxies` has a row for every posterior, in order, the `n_excluded` unjudged ones too."""
+
+    galaxies: Scores
+    n_excluded: int
+    metrics: Metrics
+    pit: PitCurves
+    marginal: Marginal
+    judgement: Judgement
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def n_test(self) -> int:
+        return len(self.galaxies) - self.n_excluded
+
+    def __repr__(self) -> str:
+        metrics = self.metrics
+        excluded = f" ({self.n_excluded:,} more excluded)" if self.n_excluded else ""
+        return (
+            f"<Diagnosis of {self.n_test:,} galaxies{excluded}: {self.verdict}, "
+            f"sigma_nmad {metrics.sigma_nmad:.4f}, CRPS {metrics.crps:.4f}, "
+            f"PIT KS {metrics.pit_ks:.3f}, marginal peak {metrics.marginal_peak:+.3f}>"
+        )
+
+    def rms_between(self, low: float, high: float) -> float:
+        """RMS of z_phot - z_spec in a range of z_spec."""
+        return rms_between(self.galaxies.judged(), low, high)
+
+    def slices(self, values: ArrayLike, edges: Sequence[float]) -> list[Slice]:
+        """Metrics in ranges of `values`, which has one number a galaxy.
+
+        Slice by something observed, such as a magnitude or z_phot: by z_spec, even perfect
+        posteriors look wrong.
+        """
+        return slice_scores(self.galaxies, np.asarray(values, float), edges)
+
+
+def diagnose(
+    posteriors: Posteriors,
+    redshift: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    point: str = "median",
+    seed: int = 0,
+) -> Diagnosis:
+    """Judge posteriors against true redshifts. NaN in either excludes a galaxy, and is counted."""
+    return diagnose_parts([(posteriors, redshift, weights)], point=point, seed=seed)
+
+
+def diagnose_parts(
+    parts: Iterable[tuple[Posteriors, ArrayLike, ArrayLike | None]], *, point: str, seed: int
+) -> Diagnosis:
+    """One diagnosis of several (posteriors, redshifts, weights), taken one at a time."""
+    scored = [
+        score(posteriors, *_truth(posteriors, redshift, weights), point=point, seed=seed)
+        for posteriors, redshift, weights in parts
+    ]
+    galaxies = Scores.join([scores for scores, _ in scored])
+    judged = galaxies.judged()
+    if not len(judged):
+        raise InputError("No galaxy has both a posterior and a true redshift; give some that do.")
+    sums = CdfSums.join([sums for _, sums in scored])
+    marginal = marginal_calibration(sums, judged.z_spec, judged.weight)
+    metrics, curves = measure(judged, marginal.peak), pit_curves(judged.pit, judged.weight)
+    return Diagnosis(
+        galaxies=galaxies,
+        n_excluded=len(galaxies) - len(judged),
+        metrics=metrics,
+        pit=curves,
+        marginal=marginal,
+        judgement=judge(
+            judged, metrics, ks_error=curves.ks_error, marginal_error=marginal.null_band
+        ),
+    )
+
+
+def _truth(
+    posteriors: Posteriors, redshift: ArrayLike, weights: ArrayLike | None
+) -> tuple[Floats, Floats]:
+    if not isinstance(posteriors, Posteriors):
+        raise InputError(
+            "Give posteriors from an estimator's predict, or wrap your arrays in "
+            "GridPosteriors, GaussianPosteriors or SamplePosteriors."
+        )
+    z_spec, count = np.asarray(redshift, float), len(posteriors)
+    if z_spec.shape != (count,):
+        raise InputError(
+            f"Give one redshift for each of {count:,} posteriors, not {z_spec.size:,}."
+        )
+    # No redshift is -1 or less: those are markers for "unknown".
+    z_spec = np.where(np.isfinite(z_spec) & (z_spec > -1), z_spec, np.nan)
+    return z_spec, np.ones(count) if weights is None else checked_weights(weights, count)

@@ -1,0 +1,81 @@
+"""How far the probability integral transform is from uniform."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, kolmogi, xlogy
+
+from photoz_core.arrays import Floats
+from photoz_core.diagnostics import weighted
+from photoz_core.diagnostics.marginal import FALSE_ALARMS
+
+HISTOGRAM_BINS = 20
+KLD_BINS = 100
+EXTREME = 1e-4
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PitCurves:
+    """What is drawn of the PIT. Null bands hold a perfect one's whole curve 95% of the time.
+
+    density: the histogram over `edges`; 1 everywhere when perfect.
+    quantiles: the PIT's quantiles at `levels`, which is the Q-Q curve.
+    """
+
+    edges: Floats
+    density: Floats
+    density_band: tuple[float, float]
+    levels: Floats
+    quantiles: Floats
+    ks_error: float
+
+
+def pit_curves(pit: Floats, weights: Floats) -> PitCurves:
+    size, levels = weighted.effective_size(weights), np.linspace(0, 1, 101)
+    return PitCurves(
+        edges=np.linspace(0, 1, HISTOGRAM_BINS + 1),
+        density=_shares(pit, weights, HISTOGRAM_BINS) * HISTOGRAM_BINS,
+        density_band=_density_band(round(size)),
+        levels=levels,
+        quantiles=np.array(weighted.quantiles(pit, weights, *levels)),
+        ks_error=ks_error(size),
+    )
+
+
+def ks_error(size: float) -> float:
+    """The KS distance that a uniform sample passes 5% of the time, after Stephens (1970)."""
+    root = np.sqrt(size)
+    return float(kolmogi(FALSE_ALARMS) / (root + 0.12 + 0.11 / root))
+
+
+def distances(pit: Floats, weights: Floats) -> tuple[float, float]:
+    """The largest gap between the PIT's CDF and the uniform one, and the mean squared gap."""
+    ordered, share = weighted.ecdf(pit, weights)
+    after, before = np.append(ordered, 1) - share, np.insert(ordered, 0, 0) - share
+    squared = np.sum(after * after * after - before * before * before) / 3
+    return float(max(after.max(), -before.min())), float(squared)
+
+
+def divergence(pit: Floats, weights: Floats) -> float:
+    """Kullback-Leibler, in nats, over bins that are fixed on [0, 1] whatever the PIT's range."""
+    shares = _shares(pit, weights, KLD_BINS)
+    return float(np.sum(xlogy(shares, shares * KLD_BINS)))
+
+
+def extreme_fraction(cdf: Floats, weights: Floats) -> float:
+    return weighted.mean((cdf < EXTREME) | (cdf > 1 - EXTREME), weights)
+
+
+def _shares(pit: Floats, weights: Floats, bins: int) -> Floats:
+    cells = np.minimum((pit * bins).astype(np.intp), bins - 1)
+    return np.bincount(cells, weights, bins) / np.sum(weights)
+
+
+def _density_band(size: int) -> tuple[float, float]:
+    """Binomial limits for one bin, widened by Sidak's rule to hold for all of them at once."""
+    tail = (1 - (1 - FALSE_ALARMS) ** (1 / HISTOGRAM_BINS)) / 2
+    expected = size / HISTOGRAM_BINS
+    reach = 4 * np.sqrt(expected) + 4
+    counts = np.arange(int(max(expected - reach, 0)), int(min(expected + reach, size)) + 1)
+    low, high = counts[np.searchsorted(bdtr(counts, size, 1 / HISTOGRAM_BINS), [tail, 1 - tail])]
+    return float(low / expected), float(high / expected)

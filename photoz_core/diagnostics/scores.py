@@ -1,0 +1,81 @@
+"""One pass over the posteriors, which yields all that the diagnostics need."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from photoz_core.arrays import Floats, Ints, Mask
+from photoz_core.diagnostics.marginal import CdfSums, sum_cdfs
+from photoz_core.errors import InputError
+from photoz_core.posteriors import Batch, Posteriors
+from photoz_core.randomness import generator
+
+POINT_ESTIMATES: dict[str, Callable[[Batch], Floats]] = {
+    "median": lambda batch: batch.quantile(0.5),
+    "mean": lambda batch: batch.mean(),
+    "mode": lambda batch: batch.mode(),
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scores:
+    """One value a galaxy. `cdf` is the posterior's CDF at z_spec, before the PIT's randomising."""
+
+    z_spec: Floats
+    weight: Floats
+    z_phot: Floats
+    cdf: Floats
+    pit: Floats
+    crps: Floats
+    cde_loss: Floats
+
+    def __len__(self) -> int:
+        return len(self.z_spec)
+
+    def __getitem__(self, rows: Ints | Mask) -> Self:
+        return type(self)(**{item.name: getattr(self, item.name)[rows] for item in fields(self)})
+
+    @classmethod
+    def join(cls, parts: Sequence["Scores"]) -> Self:
+        names = [item.name for item in fields(cls)]
+        return cls(
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        )
+
+    @property
+    def error(self) -> Floats:
+        return (self.z_phot - self.z_spec) / (1 + self.z_spec)
+
+    def judged(self) -> Self:
+        """Without the galaxies that lack a posterior, a true redshift or any weight."""
+        usable = _usable(self.cdf, self.z_spec) & (self.weight > 0)
+        return self if usable.all() else self[usable]
+
+
+def _usable(cdf: Floats, z_spec: Floats) -> Mask:
+    return np.isfinite(cdf) & np.isfinite(z_spec)
+
+
+def score(
+    posteriors: Posteriors, z_spec: Floats, weights: Floats, *, point: str, seed: int
+) -> tuple[Scores, CdfSums]:
+    """The galaxies' scores, and the sums over all of them that can be judged."""
+    if point not in POINT_ESTIMATES:
+        raise InputError(f"There is no point estimate '{point}'; use {', '.join(POINT_ESTIMATES)}.")
+    uniform = generator(seed, "pit").random(len(z_spec))
+    z_phot, cdf, pit, crps, cde_loss = np.empty((5, len(z_spec)))
+
+    def score_batch(rows: slice, batch: Batch) -> Floats:
+        truth = z_spec[rows]
+        z_phot[rows] = POINT_ESTIMATES[point](batch)
+        cdf[rows] = batch.cdf_at(truth)
+        pit[rows] = np.clip(batch.pit(truth, cdf[rows], uniform[rows]), 0, 1)
+        crps[rows] = batch.crps(truth)
+        cde_loss[rows] = batch.squared_density() - 2 * batch.pdf_at(truth)
+        return sum_cdfs(batch.table, weights[rows] * _usable(cdf[rows], truth))
+
+    sums = CdfSums(posteriors.edges, np.sum(posteriors.map(score_batch), axis=0))
+    columns = {"z_phot": z_phot, "cdf": cdf, "pit": pit, "crps": crps, "cde_loss": cde_loss}
+    return Scores(z_spec=z_spec, weight=weights, **columns), sums

@@ -1,0 +1,45 @@
+"""The contract that every estimator meets."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from photoz_core.catalog import Catalog
+from photoz_core.errors import InputError
+from photoz_core.io import read_catalog
+from photoz_core.posteriors import Posteriors
+
+LEAST_GALAXIES = 10
+
+
+class Estimator(BaseEstimator, ABC):
+    """Learns p(z | photometry). Both methods take anything that `read_catalog` does."""
+
+    def fit(self, catalog: Any) -> Self:
+        """Learn from the `n_train_` galaxies that have a redshift, with their weights if any."""
+        galaxies = read_catalog(catalog)
+        usable = np.isfinite(galaxies.redshift)
+        if galaxies.weight is not None:
+            usable &= galaxies.weight > 0
+        self.n_train_ = int(usable.sum())
+        if self.n_train_ < LEAST_GALAXIES:
+            raise InputError(
+                f"{galaxies.name} has {self.n_train_} galaxies with a redshift; "
+                f"train on at least {LEAST_GALAXIES}."
+            )
+        self._fit(galaxies if usable.all() else galaxies[usable])
+        return self
+
+    def predict(self, catalog: Any) -> Posteriors:
+        """A posterior for every galaxy, in the catalogue's order. Its redshifts are never read."""
+        check_is_fitted(self)
+        return self._predict(read_catalog(catalog))
+
+    @abstractmethod
+    def _fit(self, training: Catalog) -> None: ...
+
+    @abstractmethod
+    def _predict(self, target: Catalog) -> Posteriors: ...

@@ -1,0 +1,123 @@
+"""The forest as an estimator."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from photoz_core.arrays import Floats
+from photoz_core.catalog import Catalog
+from photoz_core.errors import InputError
+from photoz_core.estimators.base import Estimator
+from photoz_core.estimators.forest import lanes
+from photoz_core.estimators.forest.growing import Rules, grow_trees
+from photoz_core.estimators.forest.pooling import Members, pool_leaves
+from photoz_core.estimators.forest.smoothing import smooth_cdfs
+from photoz_core.estimators.forest.trees import BAG_SHARE, allocate_trees
+from photoz_core.estimators.recalibration import IDENTITY, pit_mapping
+from photoz_core.features import Features
+from photoz_core.jobs import current_job, map_in_threads, spans
+from photoz_core.posteriors import Batch, ComputedPosteriors, Posteriors, adaptive_edges
+from photoz_core.randomness import keys
+
+# The smoothing scale for a posterior from 100 trees, as a share of its half-width.
+SMOOTHING = 0.27
+CALIBRATION_ROWS_PER_TREE = 100
+# Trees are handed to threads in lots of about this many training rows in all.
+ROWS_PER_TASK = 80_000
+UNLIMITED_DEPTH = 1000
+_NOT_TRAINING_ROWS = np.empty(0, np.uint64)
+
+
+class Forest(Estimator):
+    """A random forest whose posterior is made of the training galaxies in a galaxy's leaves.
+
+    trees: how many to grow.
+    leaf_size: the fewest training rows in a leaf.
+    max_depth: the most cuts on the way to a leaf; no limit by default.
+    split_features: how many features each cut may choose from; by default 4 for every 12.
+    features: a name in `photoz_core.features.FEATURE_SETS`.
+    recalibrate: map every CDF so that the PIT of out-of-bag training galaxies is uniform.
+    """
+
+    def __init__(
+        self,
+        *,
+        trees: int = 100,
+        leaf_size: int = 3,
+        max_depth: int | None = None,
+        split_features: int | None = None,
+        features: str = "colour-shapes",
+        recalibrate: bool = True,
+        seed: int = 0,
+    ) -> None:
+        self.trees = trees
+        self.leaf_size = leaf_size
+        self.max_depth = max_depth
+        self.split_features = split_features
+        self.features = features
+        self.recalibrate = recalibrate
+        self.seed = seed
+
+    def _fit(self, training: Catalog) -> None:
+        training = training[np.argsort(training.redshift, kind="stable")]
+        self.features_ = Features.learn(training, self.features)
+        x, z = self.features_.of(training), training.redshift
+        self._grow(x, np.log1p(z).astype(np.float32), training.parent)
+        self.edges_ = adaptive_edges(z, max(z[0] - 0.02, min(z[0], 0)), 1.05 * z[-1] + 0.02)
+        weights = np.ones(len(z)) if training.weight is None else training.weight
+        self.members_ = Members(
+            bins=np.searchsorted(self.edges_[1:-1], z).astype(np.uint8),
+            weights=(weights / weights.mean()).astype(np.float32),
+        )
+        self.mapping_ = self._learn_mapping(x, training) if self.recalibrate else IDENTITY
+
+    def _grow(self, x: Floats, y: Floats, parent: NDArray[np.uint64]) -> None:
+        for name in ("trees", "leaf_size", "max_depth", "split_features"):
+            if (value := getattr(self, name)) is not None and (value < 1 or value != int(value)):
+                raise InputError(f"Give {name} a whole number of at least 1, not {value}.")
+        tried = self.split_features or lanes.GROUPS * -(-x.shape[1] // (3 * lanes.GROUPS))
+        rules = Rules(
+            leaf_size=int(self.leaf_size),
+            max_depth=int(min(self.max_depth or UNLIMITED_DEPTH, UNLIMITED_DEPTH)),
+            split_features=int(min(tried, x.shape[1])),
+        )
+        trees = allocate_trees(keys(self.seed, "trees", int(self.trees)), len(y), rules.leaf_size)
+        stop_flag = current_job().stop_flag
+        map_in_threads(
+            lambda lot: grow_trees(trees, lot.start, lot.stop, x, y, parent, rules, stop_flag),
+            spans(len(trees.keys), min(ROWS_PER_TASK // len(y), 8) or 1),
+            "Growing trees",
+        )
+        self.trees_ = trees
+
+    def _learn_mapping(self, x: Floats, training: Catalog) -> Floats:
+        """A forest alone is too broad: its leaves reach over galaxies that it can tell apart."""
+        # Rows are in redshift order, so these are a stratified sample.
+        wanted = min(CALIBRATION_ROWS_PER_TREE * min(int(self.trees), 100), len(x))
+        rows = np.linspace(0, len(x), wanted, endpoint=False).astype(np.intp)
+        smoothing = _smoothing(self.trees * (1 - BAG_SHARE))
+
+        def out_of_bag_pit(span: slice) -> Floats:
+            some = rows[span]
+            histograms = pool_leaves(self.trees_, self.members_, x[some], training.parent[some])
+            batch = Batch(self.edges_, smooth_cdfs(histograms, smoothing, IDENTITY))
+            return np.where(histograms.any(axis=1), batch.cdf_at(training.redshift[some]), np.nan)
+
+        pit = np.concatenate(map_in_threads(out_of_bag_pit, spans(wanted, 1024), "Calibrating"))
+        held_out = np.isfinite(pit)
+        return pit_mapping(pit[held_out], self.members_.weights[rows][held_out].astype(float))
+
+    def _predict(self, target: Catalog) -> Posteriors:
+        # Posteriors are worked out later, by when this estimator may have been fitted again.
+        trees, members, edges, mapping = self.trees_, self.members_, self.edges_, self.mapping_
+        x, smoothing = self.features_.of(target), _smoothing(len(trees.keys))
+
+        def batch(rows: slice) -> Batch:
+            histograms = pool_leaves(trees, members, x[rows], _NOT_TRAINING_ROWS)
+            return Batch(edges, smooth_cdfs(histograms, smoothing, mapping))
+
+        return ComputedPosteriors(edges, len(x), batch)
+
+
+def _smoothing(trees: float) -> float:
+    """Fewer trees give a more ragged histogram, which needs more smoothing."""
+    return SMOOTHING * (100 / min(trees, 100)) ** 0.5

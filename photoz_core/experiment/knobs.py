@@ -1,0 +1,96 @@
+"""How a setting is declared. Sliders, flags, links and validation all read this."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from typing import Any
+
+from photoz_core.errors import InputError
+
+_SWITCH_WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knob:
+    """kind: int, float, bool or str, or object for a catalogue.
+
+    choices: each allowed value and its label.
+    unset: what None means, such as "all"; a knob without it must have a value.
+    slider: the part of `bounds` that a slider spans, where that is narrower.
+    why_not: given the experiment, the reason that this knob does not apply to it, if any.
+    """
+
+    label: str
+    help: str
+    kind: type
+    section: str
+    name: str = ""
+    default: Any = None
+    bounds: tuple[float, float] | None = None
+    slider: tuple[float, float] | None = None
+    step: float = 1
+    unit: str = ""
+    choices: Mapping[str, str] | None = None
+    unset: str | None = None
+    why_not: Callable[[Any], str | None] = lambda _: None
+
+    def checked(self, value: Any) -> Any:
+        """The value in its plain Python type, or an `InputError` that says what is allowed."""
+        if value is None and self.unset:
+            return None
+        if self.bounds and isinstance(value, Real) and not isinstance(value, bool):
+            number, (low, high) = float(value), self.bounds
+            if low <= number <= high and (self.kind is float or number.is_integer()):
+                return self.kind(number)
+        elif self.choices:
+            if isinstance(value, str) and value.lower() in self.choices:
+                return value.lower()
+        elif not self.bounds and value is not None and isinstance(value, self.kind):
+            return value
+        raise InputError(f"{self.label} must be {self._allowed()}, not {_shown(value)}.")
+
+    def parse(self, text: str) -> Any:
+        word = text.strip().lower()
+        if self.unset and word in ("", "none", self.unset):
+            return None
+        if self.kind is bool:
+            return self.checked(_SWITCH_WORDS.get(word, text))
+        if self.bounds:
+            try:
+                number = float(word.removesuffix(self.unit))
+            except ValueError:
+                number = math.nan
+            return self.checked(text if math.isnan(number) else number)
+        return self.checked(text)
+
+    def format(self, value: Any) -> str:
+        """The text that `parse` turns back into `value`."""
+        if value is None or isinstance(value, bool):
+            return str(value).lower()
+        return str(value).removesuffix(".0") if self.bounds else str(value)
+
+    def _allowed(self) -> str:
+        if self.choices:
+            return f"one of {', '.join(self.choices)}"
+        if self.bounds:
+            number = "a whole number" if self.kind is int else "a number"
+            return f"{number} from {self.bounds[0]:,} to {self.bounds[1]:,}"
+        return {bool: "true or false", str: "text"}.get(self.kind, "given")
+
+
+def _shown(value: Any) -> str:
+    return f"{value:,.10g}" if isinstance(value, float) else repr(value)[:60]
+
+
+def knob(default: Any, label: str, help: str, **declaration: Any) -> Any:
+    """A dataclass field that carries its `Knob`."""
+    declaration.setdefault("kind", type(default))
+    return field(default=default, metadata={"knob": Knob(label=label, help=help, **declaration)})
+
+
+def knobs_of(settings: type) -> dict[str, Knob]:
+    return {
+        item.name: replace(item.metadata["knob"], name=item.name, default=item.default)
+        for item in fields(settings)
+    }

@@ -1,0 +1,83 @@
+"""What an experiment gives."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from photoz_core.catalog import Catalog
+from photoz_core.diagnostics import Diagnosis, Metrics, Verdict
+from photoz_core.diagnostics.slices import Slice
+from photoz_core.experiment.settings import Experiment
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """`diagnosis.galaxies` has one row for each galaxy of `test`.
+
+    band, core: the reference band, and the magnitudes that both sets share below 100% overlap.
+    explanation: the verdict in one sentence, with the likely cause.
+    seconds: selecting, fitting, predicting and diagnosing; not loading or compiling.
+    shortcuts: what a preview left out, such as "32 trees"; empty for a final result.
+    """
+
+    experiment: Experiment
+    training: Catalog
+    test: Catalog
+    band: str
+    core: tuple[float, float] | None
+    diagnosis: Diagnosis
+    n_train: int
+    n_test: int
+    explanation: str
+    notes: tuple[str, ...]
+    seconds: float
+    shortcuts: tuple[str, ...] = ()
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.diagnosis.metrics
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.diagnosis.verdict
+
+    @property
+    def simulated(self) -> bool:
+        return self.training.simulated or self.test.simulated
+
+    def by_magnitude(self, *edges: float) -> list[Slice]:
+        """Metrics of the test galaxies between each two magnitudes, in the reference band."""
+        return self.diagnosis.slices(self.test.magnitude(self.band), edges)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        judgement = self.diagnosis.judgement
+        return {
+            "catalog": self.training.name,
+            "target": self.test.name,
+            "simulated": self.simulated,
+            "estimator": self.experiment.estimator,
+            "n_train": self.n_train,
+            "n_test": self.n_test,
+            "verdict": self.verdict.value,
+            "explanation": self.explanation,
+            "seconds": self.seconds,
+            "metrics": self.metrics.to_dict(),
+            "sampling_errors": {
+                "pit_ks": judgement.ks.error,
+                "marginal_peak": judgement.marginal.error,
+            },
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        origin = self.training.name + (" (simulated)" if self.simulated else "")
+        preview = f" Preview: {', '.join(self.shortcuts)}." if self.shortcuts else ""
+        return "\n".join(
+            [
+                self.explanation,
+                f"{self.experiment.estimator} on {origin}: {self.n_train:,} training and "
+                f"{self.n_test:,} test galaxies in {self.seconds:.2f} s.{preview}",
+                *(f"  {name:<22}{value: .4f}" for name, value in self.metrics.to_dict().items()),
+                *self.notes,
+            ]
+        )

@@ -1,0 +1,148 @@
+"""The `Experiment`, and with it the one declaration of every knob."""
+
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from typing import Any, Self
+
+from photoz_core.errors import InputError
+from photoz_core.experiment.knobs import knob, knobs_of
+
+ESTIMATOR_LABELS = {"forest": "Random forest"}
+MOST_GALAXIES = 1_000_000_000
+
+
+def _needs_one_catalogue(experiment: "Experiment") -> str | None:
+    return (
+        "A separate target is in use, so nothing is split."
+        if experiment.target is not None
+        else None
+    )
+
+
+def _magnitude(label: str, help: str) -> Any:
+    return knob(
+        None, label, help, kind=float, section="Galaxies", bounds=(-30, 50), step=0.05, unset="open"
+    )
+
+
+def _of_forest(default: Any, label: str, help: str, **declaration: Any) -> Any:
+    return knob(default, label, help, section="Estimator", **declaration)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Experiment:
+    """Everything that decides a result. `KNOBS` describes each field.
+
+    `catalog` and `target` take a name, a path, a `Catalog`, a DataFrame or an astropy Table.
+    """
+
+    catalog: Any = knob(
+        "sdss", "Catalogue", "The galaxies to train on, and to test unless there is a target.",
+        kind=object, section="Galaxies",
+    )  # fmt: skip
+    target: Any = knob(
+        None, "Target", "A separate catalogue to test on; the whole catalogue then trains.",
+        kind=object, section="Galaxies", unset="split",
+    )  # fmt: skip
+    overlap: float = knob(
+        100.0, "Overlap",
+        "The share of the magnitude range, by percentile, that training and target have in common.",
+        section="Galaxies", bounds=(0, 100), unit="%", why_not=_needs_one_catalogue,
+    )  # fmt: skip
+    train_size: int | None = knob(
+        None, "Training size", "How many galaxies with spectra the model learns from.",
+        kind=int, section="Galaxies", bounds=(100, MOST_GALAXIES), unset="all",
+    )  # fmt: skip
+    test_size: int | None = knob(
+        None, "Test size", "How many target galaxies are tested.",
+        kind=int, section="Galaxies", bounds=(100, MOST_GALAXIES), unset="all",
+    )  # fmt: skip
+    train_mag_min: float | None = _magnitude(
+        "Brightest training magnitude", "Training galaxies brighter than this are left out."
+    )
+    train_mag_max: float | None = _magnitude(
+        "Faintest training magnitude", "Training galaxies fainter than this are left out."
+    )
+    target_mag_min: float | None = _magnitude(
+        "Brightest target magnitude", "Target galaxies brighter than this are left out."
+    )
+    target_mag_max: float | None = _magnitude(
+        "Faintest target magnitude", "Target galaxies fainter than this are left out."
+    )
+    band: str | None = knob(
+        None, "Reference band", "The band of the overlap and the cuts; r if there is one.",
+        kind=str, section="Galaxies", unset="automatic",
+    )  # fmt: skip
+    matched_control: bool = knob(
+        False, "Matched control",
+        "Train on as many galaxies drawn like the target, which takes the shift away.",
+        section="Galaxies",
+    )  # fmt: skip
+    estimator: str = knob(
+        "forest", "Estimator", "The method that turns photometry into p(z).",
+        section="Estimator", choices=ESTIMATOR_LABELS,
+    )  # fmt: skip
+    trees: int = _of_forest(
+        100, "Trees", "More trees give smoother posteriors, and take longer.",
+        bounds=(1, 1000), slider=(1, 300),
+    )  # fmt: skip
+    leaf_size: int | None = _of_forest(
+        None, "Leaf size", "The fewest training galaxies in a leaf; larger leaves blur posteriors.",
+        kind=int, bounds=(1, 10_000), slider=(1, 100), unset="automatic",
+    )  # fmt: skip
+    recalibrate: bool = _of_forest(
+        True, "Out-of-bag recalibration",
+        "Correct the posteriors' widths with the galaxies that each tree did not see.",
+    )  # fmt: skip
+    point: str = knob(
+        "median", "Point estimate", "Which summary of a posterior is z_phot.",
+        section="Scoring", choices={"median": "Median", "mean": "Mean", "mode": "Mode"},
+    )  # fmt: skip
+    seed: int = knob(
+        0, "Seed", "Another seed draws another split and another model.",
+        section="Scoring", bounds=(0, 2**32 - 1), slider=(0, 20),
+    )  # fmt: skip
+
+    def __post_init__(self) -> None:
+        for name, declared in KNOBS.items():
+            value = getattr(self, name)
+            value = fspath(value) if isinstance(value, PathLike) else value
+            object.__setattr__(self, name, declared.checked(value))
+        for role, brightest, faintest in (
+            ("training", self.train_mag_min, self.train_mag_max),
+            ("target", self.target_mag_min, self.target_mag_max),
+        ):
+            if brightest is not None and faintest is not None and brightest > faintest:
+                raise InputError(
+                    f"The brightest {role} magnitude, {brightest:g}, is past the faintest, "
+                    f"{faintest:g}; swap them."
+                )
+
+    def __repr__(self) -> str:
+        changes = ", ".join(f"{name}={value!r}" for name, value in self.changes().items())
+        return f"Experiment({changes})"
+
+    def replace(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def changes(self) -> dict[str, Any]:
+        """The catalogue, and every setting that is not at its default."""
+        return {
+            name: value
+            for name, declared in KNOBS.items()
+            if (value := getattr(self, name)) is not None
+            and (declared.kind is object or value != declared.default)
+        }
+
+    def inapplicable(self) -> dict[str, str]:
+        """The knobs that mean nothing for this experiment, each with the reason."""
+        return {
+            name: reason for name, declared in KNOBS.items() if (reason := declared.why_not(self))
+        }
+
+    def applicable(self) -> Self:
+        """The same experiment with the knobs that mean nothing for it at their defaults."""
+        return self.replace(**{name: KNOBS[name].default for name in self.inapplicable()})
+
+
+KNOBS = knobs_of(Experiment)

@@ -1,0 +1,103 @@
+"""Threads, progress and cancellation for work in flight."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import cpu_count
+
+from photoz_core.errors import Cancelled
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_CORES = cpu_count()
+_HELPERS = ThreadPoolExecutor(_CORES, thread_name_prefix="photoz")
+
+
+class Job:
+    """A handle on whatever runs inside `with job.active():`, usable from another thread.
+
+    threads: how many share the work; by default `PHOTOZ_THREADS`, or else every core.
+    on_progress: called with the name of the current stage and the share of it that is done.
+    """
+
+    def __init__(
+        self, *, threads: int | None = None, on_progress: Callable[[str, float], None] | None = None
+    ) -> None:
+        self.threads = threads or int(os.environ.get("PHOTOZ_THREADS") or _CORES)
+        self.on_progress = on_progress
+        # An array, so that a compiled loop can watch it without the GIL.
+        self.stop_flag = np.zeros(1, np.uint8)
+
+    def cancel(self) -> None:
+        self.stop_flag[0] = 1
+
+    def check(self) -> None:
+        if self.stop_flag[0]:
+            raise Cancelled
+
+    def report(self, stage: str, share: float) -> None:
+        self.check()
+        if self.on_progress:
+            self.on_progress(stage, share)
+
+    @contextmanager
+    def active(self) -> Iterator["Job"]:
+        token = _ACTIVE.set(self)
+        try:
+            yield self
+        finally:
+            _ACTIVE.reset(token)
+
+
+_ACTIVE: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+def current_job() -> Job:
+    return _ACTIVE.get() or Job()
+
+
+def spans(length: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def map_in_threads(
+    work: Callable[[Item], Outcome], items: Sequence[Item], stage: str
+) -> list[Outcome]:
+    """`work` on every item, with the outcomes in order.
+
+    The caller takes items too, so it goes on even while other users' jobs fill the shared pool.
+    """
+    job = current_job()
+    outcomes: list[Any] = [None] * len(items)
+    waiting = list(reversed(range(len(items))))
+    lock = threading.Lock()
+
+    def drain() -> None:
+        try:
+            while True:
+                with lock:
+                    if not waiting:
+                        return
+                    index = waiting.pop()
+                job.report(stage, index / len(items))
+                outcomes[index] = work(items[index])
+        except BaseException:
+            with lock:
+                waiting.clear()
+            raise
+
+    helper_count = min(job.threads, len(items)) - 1
+    helpers = [_HELPERS.submit(copy_context().run, drain) for _ in range(helper_count)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    job.check()
+    return outcomes

@@ -1,0 +1,81 @@
+"""The contract between whatever makes p(z) and whatever judges it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from photoz_core.arrays import Floats
+from photoz_core.jobs import map_in_threads, spans
+from photoz_core.posteriors.batch import Batch
+
+Outcome = TypeVar("Outcome")
+
+BATCH_ROWS = 1024
+
+
+class Posteriors(ABC):
+    """One p(z) a galaxy. Only a batch at a time is ever laid out on the redshift grid."""
+
+    edges: Floats
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def batch(self, rows: slice) -> Batch: ...
+
+    def __repr__(self) -> str:
+        span = f"z {self.edges[0]:.2f} to {self.edges[-1]:.2f}"
+        return f"<{type(self).__name__}: {len(self):,} galaxies, {span}>"
+
+    def map(self, work: Callable[[slice, Batch], Outcome]) -> list[Outcome]:
+        """`work(rows, batch)` for every batch, in threads, with the outcomes in order."""
+        batches = spans(len(self), BATCH_ROWS) or [slice(0, 0)]
+        return map_in_threads(lambda rows: work(rows, self.batch(rows)), batches, "Predicting")
+
+    def _collect(self, work: Callable[[Batch], Floats]) -> Floats:
+        return np.concatenate(self.map(lambda _, batch: work(batch)))
+
+    def mean(self) -> Floats:
+        return self._collect(lambda batch: batch.mean())
+
+    def median(self) -> Floats:
+        return self.quantile(0.5)
+
+    def mode(self) -> Floats:
+        return self._collect(lambda batch: batch.mode())
+
+    def std(self) -> Floats:
+        return self._collect(lambda batch: batch.std())
+
+    def quantile(self, level: float) -> Floats:
+        return self._collect(lambda batch: batch.quantile(level))
+
+    def cdf(self, z: ArrayLike) -> Floats:
+        """Every galaxy's CDF at every z: shape (galaxies, len(z))."""
+        return self._collect(lambda batch: _on_grid(batch.cdf_at, z, len(batch)))
+
+    def pdf(self, z: ArrayLike) -> Floats:
+        """Every galaxy's density at every z: shape (galaxies, len(z))."""
+        return self._collect(lambda batch: _on_grid(batch.pdf_at, z, len(batch)))
+
+
+def _on_grid(function: Callable[[Floats], Floats], z: ArrayLike, galaxies: int) -> Floats:
+    points = np.atleast_1d(np.asarray(z, float))
+    return np.column_stack([function(np.full(galaxies, point)) for point in points])
+
+
+class ComputedPosteriors(Posteriors):
+    """Posteriors that an estimator works out only when a batch of them is asked for."""
+
+    def __init__(self, edges: Floats, galaxies: int, compute: Callable[[slice], Batch]) -> None:
+        self.edges, self._galaxies, self._compute = edges, galaxies, compute
+
+    def __len__(self) -> int:
+        return self._galaxies
+
+    def batch(self, rows: slice) -> Batch:
+        return self._compute(rows)

@@ -1,0 +1,212 @@
+"""Which galaxies train, and which are tested.
+
+Every draw belongs to a galaxy and not to the settings, so a slider moves only the galaxies that it
+must: a smaller training set is part of a larger one, and the test set stays as it is.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from photoz_core.arrays import Floats, Ints, Mask
+from photoz_core.catalog import Catalog
+from photoz_core.errors import InputError
+from photoz_core.randomness import uniform_by_label
+
+LEAST_TRAINING = 50
+LEAST_TEST = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The knobs of `Experiment` that choose galaxies; their meanings are declared there."""
+
+    overlap: float = 100
+    train_size: int | None = None
+    test_size: int | None = None
+    band: str | None = None
+    train_mag_min: float | None = None
+    train_mag_max: float | None = None
+    target_mag_min: float | None = None
+    target_mag_max: float | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Split:
+    """No training galaxy, nor any copy of one, is in the target.
+
+    target: the catalogue that `test_rows` index. `target_rows` are all that could have been tested.
+    core: the magnitudes between which both sets are drawn, if the overlap is under 100%.
+    """
+
+    training: Catalog
+    target: Catalog
+    target_rows: Ints
+    test_rows: Ints
+    band: str
+    core: tuple[float, float] | None
+    notes: tuple[str, ...]
+
+
+def select(selection: Selection, catalog: Catalog, target: Catalog | None = None) -> Split:
+    """Split `catalog`, or train on all of it and test on `target`."""
+    notes: list[str] = []
+    band = catalog.bands[catalog.band_index(selection.band or catalog.reference_band)]
+    train_range = selection.train_mag_min, selection.train_mag_max
+    target_range = selection.target_mag_min, selection.target_mag_max
+    magnitude, core = catalog.magnitude(band), None
+    if target is None:
+        target, target_magnitude = catalog, magnitude
+        eligible = _with_redshift(catalog)
+        if selection.overlap < 100:
+            eligible = _observed(eligible, magnitude, f"galaxies not observed in {band}", notes)
+        for_training, for_target, core = _split(selection, catalog, magnitude, eligible)
+    elif selection.overlap < 100:
+        raise InputError(
+            "Overlap splits one catalogue; set it to 100% or drop the separate target."
+        )
+    else:
+        target_magnitude = target.magnitude(band)
+        for_training, for_target = _with_redshift(catalog), _with_redshift(target)
+    if target is not catalog or catalog.has_copies:
+        for_training = _without_copies(for_training, catalog, target.parent[for_target], notes)
+    train_rows = _cut(for_training, magnitude, train_range, "training", band, notes)
+    target_rows = _cut(for_target, target_magnitude, target_range, "target", band, notes)
+    _require(train_rows, for_training, LEAST_TRAINING, "training", "Training", selection)
+    _require(target_rows, for_target, LEAST_TEST, "test", "Target", selection)
+    for name, size, rows in (
+        ("training", selection.train_size, train_rows),
+        ("test", selection.test_size, target_rows),
+    ):
+        if size is not None and size > len(rows):
+            notes.append(f"Only {len(rows):,} of the {size:,} {name} galaxies asked for exist.")
+    return Split(
+        training=catalog[draw(catalog, train_rows, selection.train_size, selection.seed)],
+        target=target,
+        target_rows=target_rows,
+        test_rows=draw(target, target_rows, selection.test_size, selection.seed),
+        band=band,
+        core=core,
+        notes=tuple(notes),
+    )
+
+
+def draw(catalog: Catalog, rows: Ints, size: int | None, seed: int) -> Ints:
+    """`size` of the rows at random, in the catalogue's order; all of them if there are no more."""
+    if size is None or size >= len(rows):
+        return rows
+    luck = uniform_by_label(catalog.parent[rows], seed, "size")
+    return rows[np.sort(np.argpartition(luck, size)[:size])]
+
+
+def matched_folds(split: Split, seed: int, most_folds: int = 10) -> list[tuple[Ints, Ints]]:
+    """Pairs of training and test rows, both from the target, that test every test galaxy once.
+
+    The target seldom has a whole training set to spare, so its galaxies take turns. With the
+    fewest folds that allow it, each trains on as many as the split does, or else on all it can.
+    """
+    size, target, tested = len(split.training), split.target, split.test_rows
+    folds = min(math.ceil(len(tested) / max(len(split.target_rows) - size, 1)), most_folds)
+    fold_of = (uniform_by_label(target.parent[tested], seed, "fold") * folds).astype(np.intp)
+    pairs = []
+    for held_out in (tested[fold_of == fold] for fold in np.unique(fold_of)):
+        others = ~np.isin(target.parent[split.target_rows], target.parent[held_out])
+        pairs.append((draw(target, split.target_rows[others], size, seed), held_out))
+    return pairs
+
+
+def _with_redshift(catalog: Catalog) -> Mask:
+    known = np.isfinite(catalog.redshift)
+    if not known.any():
+        raise InputError(
+            f"{catalog.name} has no spectroscopic redshifts; add a column such as z_spec."
+        )
+    return known
+
+
+def _observed(chosen: Mask, magnitude: Floats, who: str, notes: list[str]) -> Mask:
+    if unobserved := np.count_nonzero(chosen & np.isnan(magnitude)):
+        notes.append(f"{unobserved:,} {who} are left out.")
+    return chosen & ~np.isnan(magnitude)
+
+
+def _split(
+    selection: Selection, catalog: Catalog, magnitude: Floats, eligible: Mask
+) -> tuple[Mask, Mask, tuple[float, float] | None]:
+    """The core is shared out; training also gets the bright tail, and the target the faint one."""
+    bright = faint = np.zeros(len(catalog), bool)
+    bounds, total = None, np.count_nonzero(eligible)
+    if selection.overlap < 100 and total:
+        tail = int(total * (100 - selection.overlap) / 200)
+        low, high = np.partition(magnitude[eligible], [tail, total - 1 - tail])[[tail, -1 - tail]]
+        # At no overlap the two ranks have crossed, and either one is the median.
+        low = min(low, high)
+        bright, faint = eligible & (magnitude < low), eligible & (magnitude > high)
+        if selection.overlap == 0:
+            bright, faint = eligible & (magnitude <= low), eligible & (magnitude > low)
+        bounds = float(low), float(high)
+    core = eligible & ~bright & ~faint
+    luck = uniform_by_label(catalog.parent, selection.seed, "side")
+    wanted = round(np.count_nonzero(core) * _training_share(selection, total))
+    limit = np.partition(luck[core], wanted - 1)[wanted - 1] if wanted else -1
+    return bright | (core & (luck <= limit)), faint | (core & (luck > limit)), bounds
+
+
+def _training_share(selection: Selection, total: int) -> float:
+    """A half, unless a size asks for more than that."""
+    train, test = selection.train_size or 0, selection.test_size or 0
+    if max(train, test) <= total / 2:
+        return 0.5
+    if train + test > total and train and test:
+        return train / (train + test)
+    name, size = ("Training size", train) if train > test else ("Test size", test)
+    if size > total - max(LEAST_TRAINING, LEAST_TEST):
+        raise InputError(
+            f"{size:,} of {total:,} galaxies leaves too few for the other set; lower {name}."
+        )
+    return train / total if train > test else 1 - test / total
+
+
+def _without_copies(chosen: Mask, catalog: Catalog, tested: Ints, notes: list[str]) -> Mask:
+    shared = chosen & np.isin(catalog.parent, tested)
+    if count := np.count_nonzero(shared):
+        if np.count_nonzero(chosen) - count < LEAST_TRAINING:
+            raise InputError(
+                f"{count:,} training galaxies are in the target too, which leaves too few to "
+                "train on; choose another target, or none to split the catalogue."
+            )
+        notes.append(f"{count:,} galaxies are in the target too, and are left out of training.")
+    return chosen & ~shared
+
+
+def _cut(
+    chosen: Mask,
+    magnitude: Floats,
+    limits: tuple[float | None, float | None],
+    role: str,
+    band: str,
+    notes: list[str],
+) -> Ints:
+    brightest, faintest = limits
+    if limits != (None, None):
+        chosen = _observed(chosen, magnitude, f"{role} galaxies not observed in {band}", notes)
+    if brightest is not None:
+        chosen = chosen & (magnitude >= brightest)
+    if faintest is not None:
+        chosen = chosen & (magnitude <= faintest)
+    return np.flatnonzero(chosen)
+
+
+def _require(
+    rows: Ints, before_cut: Mask, least: int, role: str, control: str, selection: Selection
+) -> None:
+    if len(rows) >= least:
+        return
+    mend = "use a larger catalogue"
+    if np.count_nonzero(before_cut) >= least:
+        mend = f"widen {control} magnitudes" + (" or raise Overlap" * (selection.overlap < 100))
+    raise InputError(
+        f"These settings leave {len(rows)} {role} galaxies and {least} are needed; {mend}."
+    )
