@@ -77,19 +77,27 @@ class Catalog:
         object.__setattr__(self, "bands", tuple(self.bands))
         for name, dtype in (("flux", "f4"), ("flux_error", "f4"), ("redshift", "f8")):
             object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), dtype))
+        # No redshift is -1 or less: those are markers for "unknown".
+        if (marked := self.redshift <= -1).any():
+            object.__setattr__(self, "redshift", np.where(marked, np.nan, self.redshift))
         shape = (len(self.redshift), len(self.bands))
         if self.flux.shape != shape or self.flux_error.shape != shape:
             raise InputError(f"Give flux and flux_error the shape (galaxies, bands) = {shape}.")
         if self.weight is not None:
             object.__setattr__(self, "weight", checked_weights(self.weight, len(self)))
-        if len(self.parent) != len(self):
-            object.__setattr__(self, "parent", hash_rows(self.flux))
+        if len(self.parent) not in (0, len(self)):
+            raise InputError(f"Give {len(self):,} parent labels, one a galaxy, or none.")
+        # The kernels that draw by parent are only uniform for unsigned 64-bit labels.
+        parent = np.asarray(self.parent) if len(self.parent) else hash_rows(self.flux)
+        object.__setattr__(self, "parent", np.ascontiguousarray(parent, np.uint64))
 
     def __len__(self) -> int:
         return len(self.redshift)
 
     def __getitem__(self, rows: slice | Ints | Mask) -> Self:
-        index = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+        index: NDArray[Any] = (
+            np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+        )
         if index.dtype == bool:
             index = np.arange(len(self))[index]
         columns: dict[str, Any] = {

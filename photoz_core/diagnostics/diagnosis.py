@@ -55,7 +55,10 @@ class Diagnosis:
         Slice by something observed, such as a magnitude or z_phot: by z_spec, even perfect
         posteriors look wrong.
         """
-        return slice_scores(self.galaxies, np.asarray(values, float), edges)
+        column = np.asarray(values, float)
+        if column.shape != (len(self.galaxies),):
+            raise InputError(f"Give {len(self.galaxies):,} values to slice by, one a galaxy.")
+        return slice_scores(self.galaxies, column, edges)
 
 
 def diagnose(

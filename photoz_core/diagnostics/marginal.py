@@ -65,8 +65,8 @@ def marginal_calibration(cdf_sums: CdfSums, z_spec: Floats, weights: Floats) -> 
     (edges, sums), total = cdf_sums, np.sum(weights)
     ordered, share = weighted.ecdf(z_spec, weights)
     # True redshifts may lie off the posteriors' grid, and the curve follows them there.
-    below = np.linspace(ordered[0], edges[0], 32)[:-1] if ordered[0] < edges[0] else []
-    above = np.linspace(edges[-1], ordered[-1], 32)[1:] if ordered[-1] > edges[-1] else []
+    below = np.linspace(ordered[0], edges[0], 32)[:-1] if ordered[0] < edges[0] else edges[:0]
+    above = np.linspace(edges[-1], ordered[-1], 32)[1:] if ordered[-1] > edges[-1] else edges[:0]
     z = np.concatenate([below, edges, above])
     observed = share[np.searchsorted(ordered, z, side="right")]
     return Marginal(

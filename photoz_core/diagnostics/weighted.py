@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Mask
 
 
-def mean(values: Floats, weights: Floats) -> float:
+def mean(values: Floats | Mask, weights: Floats) -> float:
     return float(np.sum(values * weights) / np.sum(weights))
 
 

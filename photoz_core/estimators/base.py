@@ -20,7 +20,16 @@ class Estimator(BaseEstimator, ABC):
 
     def fit(self, catalog: Any) -> Self:
         """Learn from the `n_train_` galaxies that have a redshift, with their weights if any."""
-        galaxies = read_catalog(catalog)
+        try:
+            self._fit(self._training_set(read_catalog(catalog)))
+        except BaseException:
+            # Half of a new model and half of an old one would predict nonsense without complaint.
+            for name in [name for name in vars(self) if name.endswith("_")]:
+                delattr(self, name)
+            raise
+        return self
+
+    def _training_set(self, galaxies: Catalog) -> Catalog:
         usable = np.isfinite(galaxies.redshift)
         if galaxies.weight is not None:
             usable &= galaxies.weight > 0
@@ -30,8 +39,7 @@ class Estimator(BaseEstimator, ABC):
                 f"{galaxies.name} has {self.n_train_} galaxies with a redshift; "
                 f"train on at least {LEAST_GALAXIES}."
             )
-        self._fit(galaxies if usable.all() else galaxies[usable])
-        return self
+        return galaxies if usable.all() else galaxies[usable]
 
     def predict(self, catalog: Any) -> Posteriors:
         """A posterior for every galaxy, in the catalogue's order. Its redshifts are never read."""

@@ -16,8 +16,8 @@ def adaptive_edges(redshifts: Floats, low: float, high: float, bins: int = BINS)
 
     A few quasars at z = 5 then cost a low-redshift catalogue little of its resolution.
     """
-    knots = np.quantile(redshifts, np.linspace(0, 1, 9)[1:-1]) if len(redshifts) else []
-    knots = np.concatenate([[low], np.clip(knots, low, high), [high]])
+    inner = np.quantile(redshifts, np.linspace(0, 1, 9)[1:-1]) if len(redshifts) else np.empty(0)
+    knots = np.concatenate([[low], np.clip(inner, low, high), [high]])
     stretched = np.arcsinh(knots)
     even = (stretched - stretched[0]) / (stretched[-1] - stretched[0])
     position = (even + np.linspace(0, 1, len(knots))) / 2

@@ -34,9 +34,9 @@ class _SampleBatch(Batch):
 
     def __init__(self, edges: Floats, samples: Floats) -> None:
         galaxies, self._draws = samples.shape
-        valid = np.isfinite(samples).all(axis=1)
-        self._samples = np.where(valid[:, None], samples, np.nan)
-        self._one_or_nan = np.where(valid, 1, np.nan)
+        valid = np.all(np.isfinite(samples), axis=1, keepdims=True)
+        self._samples = np.where(valid, samples, np.nan)
+        self._one_or_nan = np.where(valid, 1, np.nan).ravel()
         cells = np.searchsorted(edges[:-1], samples) + len(edges) * np.arange(galaxies)[:, None]
         counts = np.bincount(cells.ravel(), minlength=galaxies * len(edges))
         table = counts.reshape(galaxies, len(edges)).cumsum(1) * self._one_or_nan[:, None]

@@ -1,5 +1,7 @@
 """The forest as an estimator."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -72,8 +74,8 @@ class Forest(Estimator):
 
     def _grow(self, x: Floats, y: Floats, parent: NDArray[np.uint64]) -> None:
         for name in ("trees", "leaf_size", "max_depth", "split_features"):
-            if (value := getattr(self, name)) is not None and (value < 1 or value != int(value)):
-                raise InputError(f"Give {name} a whole number of at least 1, not {value}.")
+            if (value := getattr(self, name)) is not None and not _is_count(value):
+                raise InputError(f"Give {name} a whole number of at least 1, not {value!r}.")
         tried = self.split_features or lanes.GROUPS * -(-x.shape[1] // (3 * lanes.GROUPS))
         rules = Rules(
             leaf_size=int(self.leaf_size),
@@ -116,6 +118,10 @@ class Forest(Estimator):
             return Batch(edges, smooth_cdfs(histograms, smoothing, mapping))
 
         return ComputedPosteriors(edges, len(x), batch)
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Real) and float(value) >= 1 and float(value).is_integer()
 
 
 def _smoothing(trees: float) -> float:
