@@ -32,7 +32,7 @@ def announce_compiling(tell: Callable[[str], None]) -> Iterator[None]:
 
     class Listener(event.Listener):
         def on_start(self, started: Any) -> None:
-            if messages and started.data["dispatcher"].__module__.startswith(__package__):
+            if messages and str(started.data["dispatcher"].__module__).startswith(__package__):
                 tell(messages.pop())
 
         def on_end(self, _: Any) -> None:

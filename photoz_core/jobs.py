@@ -11,13 +11,20 @@ from typing import Any, TypeVar
 import numpy as np
 from joblib import cpu_count
 
-from photoz_core.errors import Cancelled
+from photoz_core.errors import Cancelled, InputError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _CORES = cpu_count()
 _HELPERS = ThreadPoolExecutor(_CORES, thread_name_prefix="photoz")
+
+
+def _default_threads() -> int:
+    text = os.environ.get("PHOTOZ_THREADS", "").strip() or str(_CORES)
+    if not text.isdecimal():
+        raise InputError(f"PHOTOZ_THREADS is '{text}'; set it to a whole number or unset it.")
+    return int(text)
 
 
 class Job:
@@ -30,8 +37,9 @@ class Job:
     def __init__(
         self, *, threads: int | None = None, on_progress: Callable[[str, float], None] | None = None
     ) -> None:
-        self.threads = threads or int(os.environ.get("PHOTOZ_THREADS") or _CORES)
+        self.threads = threads or _default_threads()
         self.on_progress = on_progress
+        self.progress = "Working", 0.0
         # An array, so that a compiled loop can watch it without the GIL.
         self.stop_flag = np.zeros(1, np.uint8)
 
@@ -44,6 +52,7 @@ class Job:
 
     def report(self, stage: str, share: float) -> None:
         self.check()
+        self.progress = stage, share
         if self.on_progress:
             self.on_progress(stage, share)
 

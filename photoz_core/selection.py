@@ -38,7 +38,6 @@ class Split:
     """No training galaxy, nor any copy of one, is in the target.
 
     target: the catalogue that `test_rows` index. `target_rows` are all that could have been tested.
-    core: the magnitudes between which both sets are drawn, if the overlap is under 100%.
     """
 
     training: Catalog
@@ -46,7 +45,6 @@ class Split:
     target_rows: Ints
     test_rows: Ints
     band: str
-    core: tuple[float, float] | None
     notes: tuple[str, ...]
 
 
@@ -56,13 +54,14 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
     band = catalog.bands[catalog.band_index(selection.band or catalog.reference_band)]
     train_range = selection.train_mag_min, selection.train_mag_max
     target_range = selection.target_mag_min, selection.target_mag_max
-    magnitude, core = catalog.magnitude(band), None
+    magnitude = catalog.magnitude(band)
+    separate = target is not None
     if target is None:
         target, target_magnitude = catalog, magnitude
         eligible = _with_redshift(catalog)
         if selection.overlap < 100:
             eligible = _observed(eligible, magnitude, f"galaxies not observed in {band}", notes)
-        for_training, for_target, core = _split(selection, catalog, magnitude, eligible)
+        for_training, for_target = _split(selection, catalog, magnitude, eligible)
     elif selection.overlap < 100:
         raise InputError(
             "Overlap splits one catalogue; set it to 100% or drop the separate target."
@@ -70,7 +69,7 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
     else:
         target_magnitude = target.magnitude(band)
         for_training, for_target = _with_redshift(catalog), _with_redshift(target)
-    if target is not catalog or catalog.has_copies:
+    if separate or catalog.has_copies:
         for_training = _without_copies(for_training, catalog, target.parent[for_target], notes)
     train_rows = _cut(for_training, magnitude, train_range, "training", band, notes)
     target_rows = _cut(for_target, target_magnitude, target_range, "target", band, notes)
@@ -88,7 +87,6 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
         target_rows=target_rows,
         test_rows=draw(target, target_rows, selection.test_size, selection.seed),
         band=band,
-        core=core,
         notes=tuple(notes),
     )
 
@@ -134,10 +132,10 @@ def _observed(chosen: Mask, magnitude: Floats, who: str, notes: list[str]) -> Ma
 
 def _split(
     selection: Selection, catalog: Catalog, magnitude: Floats, eligible: Mask
-) -> tuple[Mask, Mask, tuple[float, float] | None]:
+) -> tuple[Mask, Mask]:
     """The core is shared out; training also gets the bright tail, and the target the faint one."""
     bright = faint = np.zeros(len(catalog), bool)
-    bounds, total = None, np.count_nonzero(eligible)
+    total = int(np.count_nonzero(eligible))
     if selection.overlap < 100 and total:
         tail = int(total * (100 - selection.overlap) / 200)
         low, high = np.partition(magnitude[eligible], [tail, total - 1 - tail])[[tail, -1 - tail]]
@@ -146,12 +144,11 @@ def _split(
         bright, faint = eligible & (magnitude < low), eligible & (magnitude > high)
         if selection.overlap == 0:
             bright, faint = eligible & (magnitude <= low), eligible & (magnitude > low)
-        bounds = float(low), float(high)
     core = eligible & ~bright & ~faint
     luck = uniform_by_label(catalog.parent, selection.seed, "side")
     wanted = round(np.count_nonzero(core) * _training_share(selection, total))
     limit = np.partition(luck[core], wanted - 1)[wanted - 1] if wanted else -1
-    return bright | (core & (luck <= limit)), faint | (core & (luck > limit)), bounds
+    return bright | (core & (luck <= limit)), faint | (core & (luck > limit))
 
 
 def _training_share(selection: Selection, total: int) -> float:

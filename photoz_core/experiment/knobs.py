@@ -70,6 +70,14 @@ class Knob:
             return str(value).lower()
         return str(value).removesuffix(".0") if self.bounds else str(value)
 
+    def describe(self, value: Any) -> str:
+        label = self.label[0].lower() + self.label[1:]
+        if self.kind is bool:
+            return label if value else f"no {label}"
+        if value is None or not self.bounds:
+            return f"{label} {self.unset if value is None else getattr(value, 'name', value)}"
+        return f"{label} {value:,.10g}{'%' if self.unit == '%' else f' {self.unit}'}".rstrip()
+
     def _allowed(self) -> str:
         if self.choices:
             return f"one of {', '.join(self.choices)}"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import Diagnosis, Metrics, Verdict
 from photoz_core.diagnostics.slices import Slice
@@ -13,7 +15,7 @@ from photoz_core.experiment.settings import Experiment
 class Result:
     """`diagnosis.galaxies` has one row for each galaxy of `test`.
 
-    band, core: the reference band, and the magnitudes that both sets share below 100% overlap.
+    band: the reference band.
     explanation: the verdict in one sentence, with the likely cause.
     seconds: selecting, fitting, predicting and diagnosing; not loading or compiling.
     shortcuts: what a preview left out, such as "32 trees"; empty for a final result.
@@ -23,7 +25,6 @@ class Result:
     training: Catalog
     test: Catalog
     band: str
-    core: tuple[float, float] | None
     diagnosis: Diagnosis
     n_train: int
     n_test: int
@@ -47,6 +48,13 @@ class Result:
     def by_magnitude(self, *edges: float) -> list[Slice]:
         """Metrics of the test galaxies between each two magnitudes, in the reference band."""
         return self.diagnosis.slices(self.test.magnitude(self.band), edges)
+
+    def shared_magnitudes(self) -> tuple[float, float] | None:
+        """The range of the reference band that holds galaxies of both sets, if any does."""
+        both = [galaxies.magnitude(self.band) for galaxies in (self.training, self.test)]
+        low = max(np.fmin.reduce(magnitudes) for magnitudes in both)
+        high = min(np.fmax.reduce(magnitudes) for magnitudes in both)
+        return (float(low), float(high)) if low <= high else None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""

@@ -53,7 +53,7 @@ def _run(
     estimator = build_estimator(experiment)
     folds = _folds(experiment, split)
     n_train, n_test = min(len(training) for training, _ in folds), len(split.test_rows)
-    shortcuts = []
+    shortcuts: list[str] = []
     if preview:
         limits = PREVIEW_TRAINING, PREVIEW_TEST // len(folds)
         folds = [
@@ -84,7 +84,6 @@ def _run(
         training=training,
         test=test,
         band=split.band,
-        core=None if experiment.matched_control else split.core,
         diagnosis=diagnosis,
         n_train=n_train,
         n_test=n_test - diagnosis.n_excluded,

@@ -134,6 +134,14 @@ class Experiment:
             and (declared.kind is object or value != declared.default)
         }
 
+    def differences_from(self, other: "Experiment") -> list[str]:
+        """The settings that are not the other's, in words such as "overlap 80%"."""
+        return [
+            declared.describe(value)
+            for name, declared in KNOBS.items()
+            if (value := getattr(self, name)) != getattr(other, name)
+        ]
+
     def inapplicable(self) -> dict[str, str]:
         """The knobs that mean nothing for this experiment, each with the reason."""
         return {

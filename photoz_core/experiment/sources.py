@@ -7,6 +7,8 @@ from photoz_core.features import observed_bands
 from photoz_core.io import SHIPPED, read_catalog
 
 NAMED = SHIPPED
+# The knobs that decide which galaxies exist, before any is selected.
+SOURCE_KNOBS = ("catalog", "target")
 
 
 def load_catalogs(experiment: Experiment) -> tuple[Catalog, Catalog | None, list[str]]:

@@ -1,0 +1,39 @@
+"""The catalogues that a server offers. Browsers know them by name, never by path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from photoz_core.catalog import Catalog
+from photoz_core.errors import InputError
+from photoz_core.experiment.presets import OPENING_PRESET, preset
+from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sources import NAMED
+from photoz_core.io import read_catalog
+
+
+@dataclass(frozen=True)
+class Offer:
+    files: tuple[Catalog, ...] = ()
+
+    @property
+    def sources(self) -> dict[str, Any]:
+        """By name, what an `Experiment` takes as its catalogue."""
+        return {file.name: file for file in self.files} | {name: name for name in NAMED}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {file.name: file.name for file in self.files} | NAMED
+
+    @property
+    def opening(self) -> Experiment:
+        return Experiment(catalog=self.files[0]) if self.files else preset(OPENING_PRESET)
+
+
+def offer_catalogs(paths: Sequence[str]) -> Offer:
+    files = tuple(read_catalog(path) for path in dict.fromkeys(paths))
+    names = [file.name for file in files]
+    for name in names:
+        if names.count(name) > 1 or name in NAMED:
+            raise InputError(f"Two catalogues would be offered as '{name}'; rename or omit one.")
+    return Offer(files)

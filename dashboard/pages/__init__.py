@@ -1,0 +1,1 @@
+"""One question a page. Pages do not import each other."""

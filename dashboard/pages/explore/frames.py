@@ -1,0 +1,79 @@
+"""Working out all that Explore shows, away from the server's event loop."""
+
+from dataclasses import dataclass, field
+
+from dashboard.pages.explore.view import View
+from dashboard.plots import density, magnitudes, marginal, pit
+from dashboard.plots.chart import Drawing
+from photoz_core.errors import InputError
+from photoz_core.experiment.extent import Extent, extent_of
+from photoz_core.experiment.result import Result
+from photoz_core.experiment.runner import run
+from photoz_core.experiment.settings import Experiment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    """Either a result and its drawings, or the `problem` that prevented one."""
+
+    view: View
+    final: bool
+    extent: Extent | None = None
+    result: Result | None = None
+    pinned: Result | None = None
+    drawings: dict[str, Drawing] = field(default_factory=dict)
+    problem: str = ""
+
+
+class Composer:
+    """Makes one user's frames. It keeps the results on show, so zooming and pinning refit nothing."""
+
+    def __init__(self) -> None:
+        self._finals: dict[Experiment, Result] = {}
+
+    def compose(self, view: View, preview: bool) -> Frame:
+        in_use = (view.experiment, view.pinned)
+        self._finals = {key: result for key, result in self._finals.items() if key in in_use}
+        extent = None
+        try:
+            extent = extent_of(view.experiment)
+            result = self._result(view.experiment, preview)
+        except InputError as problem:
+            return Frame(view=view, final=True, extent=extent, problem=str(problem))
+        pinned, problem_with_pin = self._finals.get(view.pinned) if view.pinned else None, ""
+        if view.pinned and not preview:
+            try:
+                pinned = self._result(view.pinned, preview=False)
+            except InputError as problem:
+                problem_with_pin = f"Nothing is pinned. {problem}"
+        complete = not result.shortcuts and (pinned is not None or view.pinned is None)
+        return Frame(
+            view=view,
+            final=complete or not preview,
+            extent=extent,
+            result=result,
+            pinned=pinned,
+            drawings=self._draw(view, extent, result, pinned),
+            problem=problem_with_pin,
+        )
+
+    def _result(self, experiment: Experiment, preview: bool) -> Result:
+        result = self._finals.get(experiment) or run(experiment, preview=preview)
+        if not result.shortcuts:
+            self._finals[experiment] = result
+        return result
+
+    def _draw(
+        self, view: View, extent: Extent, result: Result, pinned: Result | None
+    ) -> dict[str, Drawing]:
+        diagnosis, ghost = result.diagnosis, pinned.diagnosis if pinned else None
+        x, y = view.window or ((0, extent.z_max), (0, extent.z_max))
+        return {
+            "density": density.draw_density(diagnosis, extent.z_max, view.window, ghost),
+            "above": density.draw_above(diagnosis, result.training.redshift, x),
+            "beside": density.draw_beside(diagnosis, y, ghost),
+            "pit": pit.draw_pit(diagnosis, ghost),
+            "qq": pit.draw_qq(diagnosis, ghost),
+            "marginal": marginal.draw_marginal(diagnosis, extent.z_max, ghost),
+            "magnitudes": magnitudes.draw_magnitudes(result, extent.magnitudes),
+        }

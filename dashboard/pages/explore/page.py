@@ -1,0 +1,177 @@
+"""One user's Explore page: its state, and what each control does to it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+from dashboard import theme
+from dashboard.browser import Markup, Tab
+from dashboard.controls import Controls
+from dashboard.live import LiveLoop, Waiting
+from dashboard.offer import Offer
+from dashboard.pages.explore.frames import Composer, Frame
+from dashboard.pages.explore.screen import Screen
+from dashboard.pages.explore.view import View, checked_window, link_to, view_from
+from dashboard.panel_tuning import without_debounce
+from photoz_core.errors import InputError
+from photoz_core.experiment.extent import Extent
+from photoz_core.experiment.presets import PRESETS
+from photoz_core.experiment.settings import KNOBS, Experiment
+
+IN_VIEW = ("catalog", "estimator", "overlap", "train_size", "train_mag_min", "target_mag_min")
+# These mean something else, or nothing, in another catalogue or band.
+MAGNITUDE_CUTS = tuple(name for name in KNOBS if "_mag_" in name)
+CATALOGUE_SPECIFIC = ("target", "band", "train_size", "test_size", *MAGNITUDE_CUTS)
+CUSTOM = "Your own settings"
+
+
+class Explore:
+    def __init__(self, offer: Offer, query: Mapping[str, str], tab: Tab) -> None:
+        self._offer, self._tab = offer, tab
+        self._extent: Extent | None = None
+        self._dragging, self._link_problem = False, ""
+        try:
+            self._view = view_from(query, offer)
+        except InputError as problem:
+            self._view = View(offer.opening)
+            self._link_problem = f"The link was not followed. {problem}"
+        self._screen = Screen(lambda plot: plot.on_event("rangesupdate", self._zoom))
+        self._loop: LiveLoop[View, Frame] = LiveLoop(Composer().compose, self, tab)
+        self._screen.cancel_button.on_click(lambda _: self._loop.cancel())
+        self._controls = Controls(offer, self._change, IN_VIEW)
+        self.sidebar, self.main = self._lay_out_sidebar(), self._screen.view
+        self._controls.show(self._view.experiment, None)
+        self._go_to(self._view)
+
+    def paint(self, frame: Frame) -> None:
+        self._screen.show(frame, dragging=self._dragging)
+        if frame.extent and frame.extent != self._extent:
+            self._extent = frame.extent
+            self._controls.show(self._view.experiment, frame.extent)
+            self._about.html = _paragraphs(
+                line for text in frame.extent.about for line in text.splitlines()
+            )
+            if frame.view.window:
+                self._screen.charts["density"].zoom(*frame.view.window)
+        notes = [
+            self._link_problem,
+            *([frame.problem, *frame.result.notes] if frame.result else []),
+        ]
+        self._notes.html = _describe_pin(frame) + _paragraphs(filter(None, notes))
+
+    def wait(self, waiting: Waiting) -> None:
+        self._screen.wait(waiting)
+
+    def stop(self, reason: str) -> None:
+        self._screen.stop(reason)
+
+    def _go_to(self, view: View, *, settled: bool = True) -> None:
+        self._view, self._dragging = view, not settled
+        self._loop.submit(view, settled=settled)
+        if settled:
+            self._tab.query = link_to(view, self._offer)
+            self._screen.charts["pit"].settle()
+            self._unpin.disabled = view.pinned is None
+            matching = (
+                each.label for each in PRESETS.values() if each.experiment == view.experiment
+            )
+            self._preset.value = next(matching, CUSTOM)
+
+    def _change(self, settings: dict[str, Any], settled: bool) -> None:
+        view, self._link_problem = self._view, ""
+        outdated = {"catalog": CATALOGUE_SPECIFIC, "band": MAGNITUDE_CUTS, "target": ("test_size",)}
+        reset = {name: KNOBS[name].default for key in settings for name in outdated.get(key, ())}
+        wanted = view.experiment.replace(**reset | settings)
+        experiment = wanted.applicable()
+        if reset or experiment.inapplicable() != view.experiment.inapplicable():
+            self._controls.show(experiment, self._extent)
+        window = None if reset else view.window
+        self._go_to(replace(view, experiment=experiment, window=window), settled=settled)
+
+    def _choose_preset(self, label: str) -> None:
+        for preset in PRESETS.values():
+            if preset.label == label and preset.experiment != self._view.experiment:
+                self._controls.show(preset.experiment, self._extent)
+                self._go_to(replace(self._view, experiment=preset.experiment))
+
+    def _pin(self, experiment: Experiment | None) -> None:
+        self._go_to(replace(self._view, pinned=experiment))
+
+    def _zoom(self, event: Any) -> None:
+        edges = event.x0, event.x1, event.y0, event.y1
+        if self._extent and None not in edges:
+            whole = np.allclose(edges, [0, self._extent.z_max] * 2, atol=1e-6)
+            self._go_to(replace(self._view, window=None if whole else checked_window(*edges)))
+
+    def _lay_out_sidebar(self) -> list[Any]:
+        wide = {"sizing_mode": "stretch_width"}
+        labels = [preset.label for preset in PRESETS.values()]
+        self._preset = without_debounce(
+            pmui.Select(
+                label="Preset",
+                options=[CUSTOM, *labels],
+                size="small",
+                margin=(16, 10, 8, 10),
+                **wide,
+            )
+        )
+        self._preset.param.watch(lambda event: self._choose_preset(event.new), "value")
+        self._unpin = _button("Unpin", "Remove the ghost.", lambda: self._pin(None))
+        pins = pn.Row(
+            _button(
+                "Pin",
+                "Keep this result as a ghost, to compare others with.",
+                lambda: self._pin(self._view.experiment),
+            ),
+            _button(
+                "Pin matched control",
+                "Pin what as many training galaxies, drawn like the target, would give.",
+                lambda: self._pin(self._view.experiment.replace(matched_control=True)),
+            ),
+            self._unpin,
+            margin=(4, 8),
+        )
+        small = {"styles": {"font-size": "12px"}, "stylesheets": ["p { margin: 4px 0 }"], **wide}
+        self._notes, self._about = Markup(margin=(0, 10), **small), Markup(**small)
+        more = pmui.Accordion(
+            *self._controls.folded,
+            ("About the data", self._about),
+            disable_gutters=True,
+            elevation=0,
+            title_variant="subtitle2",
+            margin=(4, 2),
+            sx={"& .MuiAccordionDetails-root": {"padding": "0 0 8px"}},
+            **wide,
+        )
+        return [self._preset, *self._controls.in_view, pins, self._notes, more]
+
+
+def _button(label: str, description: str, action: Any) -> Any:
+    return pmui.Button(
+        label=label,
+        description=description,
+        on_click=lambda _: action(),
+        variant="outlined",
+        size="small",
+        margin=2,
+        sx={"textTransform": "none", "minWidth": 0, "whiteSpace": "nowrap"},
+    )
+
+
+def _paragraphs(lines: Any) -> str:
+    return "".join(f'<p class="note">{escape(line)}</p>' for line in lines)
+
+
+def _describe_pin(frame: Frame) -> str:
+    if frame.pinned is None:
+        return ""
+    differences = frame.pinned.experiment.differences_from(frame.view.experiment)
+    return (
+        f'<p class="pinned"><b style="color:{theme.PINNED}">┅ Pinned:</b> '
+        f"{escape(', '.join(differences) or 'these settings')} ({frame.pinned.verdict}).</p>"
+    )

@@ -1,0 +1,148 @@
+"""The main area of Explore: verdict, tiles and plots."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from dashboard import theme
+from dashboard.browser import Markup
+from dashboard.live import Waiting
+from dashboard.pages.explore.frames import Frame
+from dashboard.plots import density, magnitudes, marginal, pit, summary
+from dashboard.plots.chart import Chart, LiveChart
+from photoz_core.experiment.result import Result
+
+SLOW_SECONDS = 0.85
+MARGINAL_HISTOGRAM = 56
+_FILL = {"sizing_mode": "stretch_both", "margin": 0}
+_KEY = (
+    f'<span style="color:{theme.TARGET}">▇</span> Target &nbsp;'
+    f'<span style="color:{theme.TRAINING}">━</span> Training'
+)
+
+
+class Screen:
+    def __init__(self, on_density_render: Callable[[Any], None]) -> None:
+        self.charts = {
+            "density": LiveChart(density.DENSITY, on_density_render),
+            "above": LiveChart(density.ABOVE),
+            "beside": LiveChart(density.BESIDE),
+            "pit": LiveChart(pit.PIT),
+            "qq": LiveChart(pit.QQ),
+            "marginal": LiveChart(marginal.MARGINAL),
+            "magnitudes": LiveChart(magnitudes.MAGNITUDES),
+        }
+        text = {"stylesheets": [summary.STYLE], "sizing_mode": "stretch_width", "margin": 0}
+        self._headline = Markup(html=summary.headline("Fitting…"), **text)
+        self._tiles = Markup(min_height=72, **text)
+        self.cancel_button = pmui.Button(
+            label="Cancel", variant="outlined", size="small", visible=False, align="center"
+        )
+        self._plots = self._lay_out_plots()
+        self._result: Result | None = None
+        self.view = pn.Column(
+            pn.Row(self._headline, self.cancel_button, sizing_mode="stretch_width"),
+            self._tiles,
+            self._plots,
+            sizing_mode="stretch_both",
+            min_height=620,
+            margin=(2, 14, 4, 14),
+        )
+
+    def show(self, frame: Frame, *, dragging: bool) -> None:
+        self._result = result = frame.result
+        if result is None:
+            self.stop(frame.problem)
+            return
+        for name, drawing in frame.drawings.items():
+            self.charts[name].draw(drawing, hold_still=dragging)
+        self._tiles.html = summary.tiles(result, frame.pinned)
+        if frame.final:
+            self._say(summary.chip(f"Final, {result.seconds:.2f} s", "status final"))
+        else:
+            shortcuts = ", ".join(result.shortcuts) or "pinned result to come"
+            self._say(summary.chip(f"Preview: {shortcuts}", "status preview"))
+        self._set_state(dimmed=False, cancellable=False)
+
+    def wait(self, waiting: Waiting) -> None:
+        """A preview of the same settings stays bright while it is refined; older plots dim."""
+        slow = waiting.seconds > SLOW_SECONDS
+        self._set_state(dimmed=waiting.preview, cancellable=slow)
+        if slow:
+            lead = "" if waiting.preview else "Preview. "
+            self._say(summary.chip(f"{lead}{waiting.stage}: {waiting.share:.0%}", "status working"))
+
+    def stop(self, reason: str) -> None:
+        self._result = None
+        self._headline.html = summary.headline(reason)
+        self._set_state(dimmed=True, cancellable=False)
+
+    def _say(self, status: str) -> None:
+        if result := self._result:
+            simulated = summary.chip("Simulated data") if result.simulated else ""
+            html = summary.headline(result.explanation, result.verdict, simulated + status)
+        else:
+            html = summary.headline("Fitting…", chips=status)
+        self._headline.html = html
+
+    def _set_state(self, *, dimmed: bool, cancellable: bool) -> None:
+        self.cancel_button.visible = cancellable
+        for part in (self._tiles, self._plots):
+            part.styles = {"opacity": "0.35"} if dimmed else {}
+
+    def _lay_out_plots(self) -> Any:
+        def pane(name: str, **size: Any) -> Any:
+            figure = self.charts[name].figure
+            options = _FILL | size
+            return pn.pane.HoloViews(
+                figure, linked_axes=False, name=name, css_classes=[name], **options
+            )
+
+        def captioned(name: str, body: Any = None, share: int = 1, key: str = "") -> Any:
+            caption = _caption(self.charts[name].chart, key)
+            return _share(share, pn.Column, caption, pane(name) if body is None else body)
+
+        side = MARGINAL_HISTOGRAM
+        joint = pn.Column(
+            pn.Row(
+                pane("above"),
+                pn.Spacer(width=side),
+                sizing_mode="stretch_width",
+                height=side,
+            ),
+            pn.Row(
+                pane("density"), pane("beside", sizing_mode="stretch_height", width=side), **_FILL
+            ),
+            **_FILL,
+        )
+        calibration = _share(
+            1,
+            pn.Column,
+            _share(1, pn.Row, captioned("pit", share=5), captioned("qq", share=3)),
+            captioned("marginal"),
+        )
+        return pn.Column(
+            _share(7, pn.Row, captioned("density", joint, key=_KEY), calibration),
+            captioned("magnitudes", share=2),
+            **_FILL,
+        )
+
+
+def _share(share: int, layout: Any, *children: Any) -> Any:
+    return layout(*children, styles={"flex": f"{share} 1 0", "min-width": "0"}, **_FILL)
+
+
+def _caption(chart: Chart, key: str) -> Any:
+    reading = escape(chart.reading)
+    return pn.pane.HTML(
+        f'<div style="display:flex;justify-content:space-between"><b>{chart.title}</b>'
+        f'<span style="font-size:12px;margin-right:16px">{key}</span></div>'
+        f'<div title="{reading}" style="font-size:11.5px;color:{theme.MUTED}">{reading}</div>',
+        styles={"font-size": "13.5px", "line-height": "1.3"},
+        stylesheets=["div { width: 100% }"],
+        sizing_mode="stretch_width",
+        margin=(8, 4, 2, 14),
+    )

@@ -1,0 +1,20 @@
+"""Every use of Panel's private names. pyproject.toml bounds the versions, and a test guards them."""
+
+from typing import Any, TypeVar
+
+from panel.util import edit_readonly
+
+Component = TypeVar("Component", bound=Any)
+
+
+def without_debounce(component: Component) -> Component:
+    """Panel otherwise sits on each event from the browser for 50 ms."""
+    component._debounce = 0
+    return component
+
+
+def unlink_busy(page: Component) -> Component:
+    """A page's busy flag follows the whole process, so each user's drag would slow all others."""
+    with edit_readonly(page):
+        page.busy = False
+    return page

@@ -1,0 +1,12 @@
+"""Figures: numbers in, HoloViews out. In a notebook, `overview(result)` shows them all."""
+
+from dashboard.plots.figures import (
+    density_plot,
+    magnitude_plot,
+    marginal_plot,
+    overview,
+    pit_plot,
+    qq_plot,
+)
+
+__all__ = ["density_plot", "magnitude_plot", "marginal_plot", "overview", "pit_plot", "qq_plot"]

@@ -1,0 +1,205 @@
+"""A figure is described once, as a `Chart` of styled layers, and a `Drawing` gives its numbers.
+
+`Chart.figure` makes the HoloViews object. `LiveChart` makes it once, and from then on writes each
+drawing straight into Bokeh's data sources, which is five times quicker than a DynamicMap.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import holoviews as hv
+import holoviews.plotting.bokeh
+import numpy as np
+from numpy.typing import ArrayLike
+
+from photoz_core.arrays import Floats
+
+Span = tuple[float, float]
+Columns = dict[str, Any]
+Hook = Callable[[Any, Any], None]
+
+hv.renderer("bokeh").webgl = False  # slower than the plain canvas on computers without a GPU
+
+
+def points(x: ArrayLike = (), y: ArrayLike = ()) -> Columns:
+    """The numbers of a `Line` or a `Fill`. NaN breaks a line."""
+    return {"x": np.asarray(x, np.float32), "y": np.asarray(y, np.float32)}
+
+
+def steps(edges: Floats, heights: Floats) -> Columns:
+    """A histogram's outline, from the baseline and back to it."""
+    return points(np.repeat(edges, 2), np.concatenate([[0], np.repeat(heights, 2), [0]]))
+
+
+def box(x: Span, y: Span) -> Columns:
+    return points([x[0], x[1], x[1], x[0]], [y[0], y[0], y[1], y[1]])
+
+
+def segments(*ends: tuple[Span, Span]) -> Columns:
+    """Straight lines, each given as (x span, y span)."""
+    return points(*(np.ravel([[*end[axis], np.nan] for end in ends]) for axis in (0, 1)))
+
+
+def pixels(values: Floats, x: Span, y: Span) -> Columns:
+    """The numbers of a `Raster`; row 0 is the bottom one."""
+    size = {"dw": [x[1] - x[0]], "dh": [y[1] - y[0]]}
+    return {"image": [values], "x": [x[0]], "y": [y[0]], **size}
+
+
+class Layer:
+    """The style of one layer, as HoloViews options. A `label` puts it in the legend."""
+
+    empty = points()
+
+    def __init__(self, label: str = "", **style: Any) -> None:
+        self.label, self.style = label, style
+
+    def element(self, columns: Columns) -> Any:
+        raise NotImplementedError
+
+    def source_data(self, columns: Columns) -> Columns:
+        return columns
+
+
+class Line(Layer):
+    def element(self, columns: Columns) -> Any:
+        return hv.Curve(columns, "x", "y", label=self.label)
+
+
+class Fill(Layer):
+    def element(self, columns: Columns) -> Any:
+        outline = columns if len(columns["x"]) else box((0, 0), (0, 0))
+        return hv.Polygons([outline], label=self.label).opts(line_alpha=0, backend="bokeh")
+
+    def source_data(self, columns: Columns) -> Columns:
+        # Bokeh's nesting: shapes, their parts, and each part's outline before its holes.
+        return {f"{axis}s": [[[columns[axis]]]] if len(columns[axis]) else [] for axis in "xy"}
+
+
+class Raster(Layer):
+    empty = pixels(np.array([[np.nan, np.nan], [np.nan, 1]], np.float32), (-2, -1), (-2, -1))
+
+    def element(self, columns: Columns) -> Any:
+        (image,), (x,), (y,), (width,), (height,) = columns.values()
+        return hv.Image(image[::-1], bounds=(x, y, x + width, y + height))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawing:
+    """Layers that are left out are empty. Without limits or a label, the chart's own hold."""
+
+    layers: Mapping[str, Columns] = field(default_factory=dict)
+    xlim: Span | None = None
+    ylim: Span | None = None
+    xlabel: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """`reading` is the one line on how to read it. `borders` are left, bottom, right and top."""
+
+    title: str = ""
+    reading: str = ""
+    layers: Mapping[str, Layer]
+    options: Mapping[str, Any]
+    borders: tuple[int, int, int, int] = (58, 46, 10, 6)
+    zoomable: bool = False
+
+    def figure(self, drawing: Drawing, hook: Callable[[str, Any, Any], None] | None = None) -> Any:
+        """`hook(name, plot, element)` is called for each layer as it is rendered."""
+        tools = ["pan", "wheel_zoom", "box_zoom", "reset", "save"] if self.zoomable else ["save"]
+        common = {"default_tools": tools, "backend": "bokeh"}
+        elements = [
+            layer.element(drawing.layers.get(name, layer.empty)).opts(
+                show_legend=bool(layer.label),
+                hooks=[partial(hook, name)] if hook else [],
+                **layer.style,
+                **common,
+            )
+            for name, layer in self.layers.items()
+        ]
+        given = {name: getattr(drawing, name) for name in ("xlim", "ylim", "xlabel")}
+        options = {
+            "title": "",
+            "responsive": True,
+            "shared_axes": False,
+            "autohide_toolbar": True,
+            "active_tools": ["box_zoom", "wheel_zoom"] if self.zoomable else [],
+            "hooks": [self._finish],
+            "xlim": (0, 1),
+            "ylim": (0, 1),
+            **self.options,
+            **{name: value for name, value in given.items() if value is not None},
+        }
+        return hv.Overlay(elements).opts(**options, **common)
+
+    def _finish(self, plot: Any, _: Any) -> None:
+        figure = plot.state
+        sides = (f"min_border_{side}" for side in ("left", "bottom", "right", "top"))
+        figure.update(toolbar_inner=True, **dict(zip(sides, self.borders, strict=True)))
+        figure.toolbar.logo = None
+        if not self.options.get("show_frame", True):
+            figure.outline_line_color = None
+        if figure.legend:
+            figure.legend.update(orientation="horizontal", padding=2, margin=2, click_policy="none")
+            figure.legend.border_line_width = 0
+
+
+class LiveChart:
+    """A chart on a page. A drawing given before the page is rendered is shown once it is."""
+
+    def __init__(self, chart: Chart, on_render: Callable[[Any], None] | None = None) -> None:
+        self.chart, self._on_render = chart, on_render
+        self._sources: dict[str, Any] = {}
+        self._plot: Any = None
+        self._wanted = self._shown = Drawing()
+        figure = chart.figure(Drawing(), self._catch_source)
+        self.figure = figure.opts(hooks=[chart._finish, self._catch_plot], backend="bokeh")
+
+    def draw(self, drawing: Drawing, *, hold_still: bool = False) -> None:
+        self._wanted = drawing
+        if self._plot is None:
+            return
+        if hold_still:
+            drawing = replace(drawing, ylim=self._shown.ylim)
+        shown, self._shown = self._shown, drawing
+        for name, layer in self.chart.layers.items():
+            columns = drawing.layers.get(name, layer.empty)
+            if not _same(columns, shown.layers.get(name, layer.empty)):
+                self._sources[name].data = layer.source_data(columns)
+        for axis, limits, old in (
+            (self._plot.x_range, drawing.xlim, shown.xlim),
+            (self._plot.y_range, drawing.ylim, shown.ylim),
+        ):
+            if limits and limits != old:
+                start, end = limits
+                axis.update(start=start, end=end, reset_start=start, reset_end=end)
+        if drawing.xlabel and drawing.xlabel != shown.xlabel:
+            self._plot.xaxis.axis_label = drawing.xlabel
+
+    def settle(self) -> None:
+        """Rescale what was held still."""
+        self.draw(self._wanted)
+
+    def zoom(self, x: Span, y: Span) -> None:
+        """Show part of the chart; its reset tool still goes back to the drawing's limits."""
+        if self._plot is not None:
+            self._plot.x_range.update(start=x[0], end=x[1])
+            self._plot.y_range.update(start=y[0], end=y[1])
+
+    def _catch_source(self, name: str, plot: Any, _: Any) -> None:
+        self._sources[name] = plot.handles["source"]
+
+    def _catch_plot(self, plot: Any, _: Any) -> None:
+        self._plot, self._shown = plot.state, Drawing()
+        self.draw(self._wanted)
+        if self._on_render:
+            self._on_render(self._plot)
+
+
+def _same(first: Columns, second: Columns) -> bool:
+    return first is second or all(
+        np.array_equal(first[name], second[name], equal_nan=True) for name in first
+    )

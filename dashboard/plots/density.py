@@ -1,0 +1,152 @@
+"""z_phot against z_spec, with a histogram along each axis."""
+
+import contourpy
+import datashader
+import numpy as np
+import pandas as pd
+
+from dashboard import theme
+from dashboard.plots.chart import (
+    Chart,
+    Columns,
+    Drawing,
+    Fill,
+    Line,
+    Raster,
+    Span,
+    pixels,
+    points,
+    segments,
+    steps,
+)
+from photoz_core.arrays import Floats
+from photoz_core.diagnostics import Diagnosis
+from photoz_core.diagnostics.density import enclosing_levels, histogram
+from photoz_core.diagnostics.metrics import OUTLIER_ERROR
+
+Window = tuple[Span, Span]
+
+CELLS = 150
+HISTOGRAM_BINS = 60
+CONTOUR_SHARES = (0.68, 0.95)
+FAINTEST_SHADE = 0.005
+
+DENSITY = Chart(
+    title="Estimated against true redshift",
+    reading="Best on the diagonal; outliers lie beyond the dots. Contours hold 68% and 95%.",
+    layers={
+        "density": Raster(
+            cmap=theme.DENSITY,
+            cnorm="log",
+            clim=(FAINTEST_SHADE, 1),
+            clipping_colors={"NaN": "transparent"},
+            colorbar=True,
+            clabel="Density / peak",
+            colorbar_position="top_left",
+            colorbar_opts={
+                "width": 110,
+                "height": 7,
+                "orientation": "horizontal",
+                "margin": 4,
+                "padding": 6,
+            },
+            cticks=[(0.01, "1%"), (0.1, "10%"), (1, "100%")],
+        ),
+        "diagonal": Line(color=theme.GUIDE, line_width=1),
+        "outlier_limits": Line(color=theme.GUIDE, line_width=1.2, line_dash="dotted"),
+        "pinned": Line(color=theme.PINNED, line_width=1.6, line_dash=[5, 3]),
+        "contours": Line(color=theme.CONTOUR, line_width=1.1),
+    },
+    options={"xlabel": r"$$z_\mathrm{spec}$$", "ylabel": r"$$z_\mathrm{phot}$$"},
+    borders=(70, 58, 4, 4),
+    zoomable=True,
+)
+_BARE = {"xaxis": None, "yaxis": None, "show_frame": False, "toolbar": None}
+ABOVE = Chart(
+    layers={
+        "target": Fill(color=theme.TARGET, alpha=0.45),
+        "training": Line(color=theme.TRAINING, line_width=1.6),
+    },
+    options={**_BARE, "ylim": (0, 1.05)},
+    borders=(70, 0, 4, 0),
+)
+BESIDE = Chart(
+    layers={
+        "target": Fill(color=theme.TARGET, alpha=0.45),
+        "pinned": Line(color=theme.PINNED, line_width=1.4, line_dash=[5, 3]),
+    },
+    options={**_BARE, "xlim": (0, 1.05)},
+    borders=(0, 58, 0, 4),
+)
+
+
+def draw_density(
+    diagnosis: Diagnosis,
+    z_max: float,
+    window: Window | None = None,
+    pinned: Diagnosis | None = None,
+) -> Drawing:
+    """`window` is the part that the user has zoomed to, which is aggregated afresh."""
+    whole = (0, z_max)
+    x, y = window or (whole, whole)
+    counts = _aggregate(diagnosis, x, y)
+    shades = np.where(counts > 0, np.maximum(counts / (counts.max() or 1), FAINTEST_SHADE), np.nan)
+    z = np.array([0, 2 * z_max])
+    limits = [(z, z + sign * OUTLIER_ERROR * (1 + z)) for sign in (-1, 1)]
+    layers = {
+        "density": pixels(shades.astype(np.float32), x, y),
+        "diagonal": points(z, z),
+        "outlier_limits": segments(*limits),  # type: ignore[arg-type]
+        "contours": _contours(diagnosis, counts, z_max, window),
+    }
+    if pinned:
+        layers["pinned"] = _contours(pinned, None, z_max, window)
+    return Drawing(layers=layers, xlim=whole, ylim=whole)
+
+
+def draw_above(diagnosis: Diagnosis, training_z: Floats, span: Span) -> Drawing:
+    galaxies = diagnosis.galaxies
+    samples = {"target": (galaxies.z_spec, galaxies.weight), "training": (training_z, None)}
+    return Drawing(layers=_histograms(samples, span), xlim=span)
+
+
+def draw_beside(diagnosis: Diagnosis, span: Span, pinned: Diagnosis | None = None) -> Drawing:
+    samples = {
+        name: (each.galaxies.z_phot, each.galaxies.weight)
+        for name, each in (("target", diagnosis), ("pinned", pinned))
+        if each
+    }
+    upright = _histograms(samples, span)  # type: ignore[arg-type]
+    return Drawing(
+        layers={name: points(line["y"], line["x"]) for name, line in upright.items()}, ylim=span
+    )
+
+
+def _histograms(samples: dict[str, tuple[Floats, Floats | None]], span: Span) -> dict[str, Columns]:
+    shares = {name: histogram(*sample, *span, HISTOGRAM_BINS) for name, sample in samples.items()}
+    tallest = max(share.max() for share in shares.values()) or 1
+    edges = np.linspace(*span, HISTOGRAM_BINS + 1)
+    return {name: steps(edges, share / tallest) for name, share in shares.items()}
+
+
+def _aggregate(diagnosis: Diagnosis, x: Span, y: Span) -> Floats:
+    galaxies = diagnosis.galaxies
+    frame = pd.DataFrame(
+        {"x": galaxies.z_spec, "y": galaxies.z_phot, "weight": galaxies.weight}, copy=False
+    )
+    canvas = datashader.Canvas(CELLS, CELLS, x_range=x, y_range=y)
+    return np.nan_to_num(canvas.points(frame, "x", "y", datashader.sum("weight")).values)
+
+
+def _contours(
+    diagnosis: Diagnosis, counts: Floats | None, z_max: float, window: Window | None
+) -> Columns:
+    """They enclose shares of all the galaxies, so zooming in leaves them where they are."""
+    if counts is None or window:
+        counts = _aggregate(diagnosis, (0, z_max), (0, z_max))
+    smooth, levels = enclosing_levels(counts, CONTOUR_SHARES)
+    centres = (np.arange(CELLS) + 0.5) * z_max / CELLS
+    tracer = contourpy.contour_generator(centres, centres, smooth, line_type="ChunkCombinedNan")
+    lines = [line for level in levels if (line := tracer.lines(level)[0][0]) is not None]
+    gap = np.full((1, 2), np.nan)
+    return points(*np.concatenate([gap, *(part for line in lines for part in (line, gap))]).T)

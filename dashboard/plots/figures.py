@@ -1,0 +1,61 @@
+"""A result's figures as HoloViews objects, for notebooks and files."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+
+from dashboard.plots.chart import Chart, Drawing
+from dashboard.plots.density import DENSITY, draw_density
+from dashboard.plots.magnitudes import MAGNITUDES, draw_magnitudes
+from dashboard.plots.marginal import MARGINAL, draw_marginal
+from dashboard.plots.pit import PIT, QQ, draw_pit, draw_qq
+from photoz_core.diagnostics import Diagnosis
+from photoz_core.experiment.extent import magnitude_span, redshift_limit
+from photoz_core.experiment.result import Result
+
+
+def density_plot(result: Result | Diagnosis) -> Any:
+    diagnosis = _diagnosis(result)
+    return still(DENSITY, draw_density(diagnosis, _z_max(diagnosis)), result)
+
+
+def pit_plot(result: Result | Diagnosis) -> Any:
+    return still(PIT, draw_pit(_diagnosis(result)), result)
+
+
+def qq_plot(result: Result | Diagnosis) -> Any:
+    return still(QQ, draw_qq(_diagnosis(result)), result)
+
+
+def marginal_plot(result: Result | Diagnosis) -> Any:
+    diagnosis = _diagnosis(result)
+    return still(MARGINAL, draw_marginal(diagnosis, _z_max(diagnosis)), result)
+
+
+def magnitude_plot(result: Result) -> Any:
+    magnitudes = [galaxies.magnitude(result.band) for galaxies in (result.training, result.test)]
+    span = magnitude_span(np.concatenate(magnitudes))
+    return still(MAGNITUDES, draw_magnitudes(result, span), result)
+
+
+def overview(result: Result | Diagnosis) -> Any:
+    plots = (density_plot, pit_plot, qq_plot, marginal_plot)
+    return (
+        hv.Layout([plot(result) for plot in plots]).cols(2).opts(shared_axes=False, backend="bokeh")
+    )
+
+
+def still(chart: Chart, drawing: Drawing, source: object = None) -> Any:
+    """A chart of a fixed size that carries its own title."""
+    title = chart.title + (" (simulated)" if getattr(source, "simulated", False) else "")
+    size = {"responsive": False, "width": 420, "height": 380}
+    return chart.figure(drawing).opts(title=title, **size, backend="bokeh")
+
+
+def _diagnosis(result: Result | Diagnosis) -> Diagnosis:
+    return result.diagnosis if isinstance(result, Result) else result
+
+
+def _z_max(diagnosis: Diagnosis) -> float:
+    return redshift_limit(diagnosis.galaxies.z_spec)

@@ -1,0 +1,120 @@
+"""The verdict and the tiles of numbers, as HTML."""
+
+from dataclasses import dataclass
+from html import escape
+
+from dashboard import theme
+from photoz_core.diagnostics import Verdict
+from photoz_core.diagnostics.verdict import Check
+from photoz_core.experiment.result import Result
+
+_MARKS = {Verdict.CALIBRATED: "✓", Verdict.UNDECIDED: "?", Verdict.MISCALIBRATED: "✕"}
+
+STYLE = f"""
+.headline {{ display: flex; align-items: center; gap: 10px; min-height: 44px; font-size: 15px;
+  line-height: 1.25; }}
+.sentence {{ flex: 1; }}
+.mark {{ display: inline-grid; place-items: center; flex: none; width: 1.7em; height: 1.7em;
+  border-radius: 50%; color: white; font-weight: 700; background: #6b7280; }}
+.mark.calibrated {{ background: #12805c; }}
+.mark.undecided {{ background: #9a6a00; }}
+.mark.miscalibrated {{ background: #cf3f1f; }}
+.chip {{ border: {theme.RULE}; border-radius: 12px; padding: 2px 10px; font-size: 12px;
+  white-space: nowrap; color: {theme.MUTED}; }}
+.chip.final {{ color: inherit; }}
+.tiles {{ display: flex; flex-wrap: wrap; gap: 8px; }}
+.tile[data-metric="sizes"] {{ flex-basis: 135px; }}
+.tile {{ flex: 1 1 110px; border: {theme.RULE}; border-radius: 6px; padding: 5px 9px; line-height: 1.35;
+  white-space: nowrap; overflow: hidden; }}
+.tile .name {{ font-size: 12px; font-weight: 600; display: flex; justify-content: space-between; }}
+.tile sub {{ line-height: 0; }}
+.tile .mark {{ font-size: 9px; }}
+.tile .value {{ font-size: 19px; font-variant-numeric: tabular-nums; }}
+.tile .change {{ font-size: 12px; font-weight: 600; color: {theme.PINNED}; margin-left: 6px; }}
+.tile .hint {{ font-size: 11px; color: {theme.MUTED}; overflow: hidden; text-overflow: ellipsis; }}
+.stale {{ opacity: 0.35; }}
+"""
+
+
+@dataclass(frozen=True)
+class Tile:
+    metric: str
+    name: str
+    form: str
+    hint: str
+    definition: str
+
+
+TILES = (
+    Tile("sigma_nmad", "Scatter σ<sub>NMAD</sub>", ".4f", "Typical error / (1 + z)",
+         "1.48 times the median of |z_phot − z_spec| / (1 + z_spec)"),
+    Tile("bias", "Bias", "+.4f", "Mean error in z", "The mean of z_phot − z_spec"),
+    Tile("outlier_fraction", "Outliers", ".2%", "Off by over 0.15 (1 + z)",
+         "The share with |z_phot − z_spec| / (1 + z_spec) above 0.15"),
+    Tile("crps", "CRPS", ".4f", "Error of the whole p(z)",
+         "Continuous ranked probability score: low only if posteriors are both sharp and right"),
+    Tile("pit_ks", "PIT KS", ".3f", "0 is flat; limit 0.03",
+         "The largest distance between the PIT's distribution and a uniform one"),
+    Tile("marginal_peak", "Marginal peak", "+.3f", "n(z) error; limit ±0.01",
+         "The extreme of the predicted minus the true cumulative redshift distribution"),
+)  # fmt: skip
+
+
+def headline(sentence: str, verdict: Verdict | None = None, chips: str = "") -> str:
+    lead, colon, rest = escape(sentence).partition(":")
+    text = f"<b>{lead}</b>{colon}{rest}" if verdict else escape(sentence)
+    return (
+        f'<div class="headline">{_mark(verdict)}'
+        f'<span class="sentence" role="status">{text}</span>{chips}</div>'
+    )
+
+
+def chip(text: str, kind: str = "") -> str:
+    return f'<span class="chip {kind}">{escape(text)}</span>'
+
+
+def tiles(result: Result, pinned: Result | None = None) -> str:
+    """With a pinned result, each tile also shows the change from it."""
+    judgement = result.diagnosis.judgement
+    checks = {"pit_ks": judgement.ks, "marginal_peak": judgement.marginal}
+    cells = [_metric_tile(tile, result, pinned, checks.get(tile.metric)) for tile in TILES]
+    counts = f"{_count(result.n_train)} / {_count(result.n_test)}"
+    exact = f"{result.n_train:,} training and {result.n_test:,} test galaxies"
+    hint = f"Pinned: {_count(pinned.n_train)} / {_count(pinned.n_test)}" if pinned else "Galaxies"
+    cells.append(_tile("sizes", "Training / test", counts, hint, exact))
+    return f'<div class="tiles">{"".join(cells)}</div>'
+
+
+def _metric_tile(tile: Tile, result: Result, pinned: Result | None, check: Check | None) -> str:
+    value = getattr(result.metrics, tile.metric)
+    text = _number(value, tile.form)
+    if pinned:
+        change = _number(value - getattr(pinned.metrics, tile.metric), "+" + tile.form.lstrip("+"))
+        text += f'<span class="change" title="Change from the pinned result">{change}</span>'
+    name = f"<span>{tile.name}</span>" + (_mark(check.verdict) if check else "")
+    definition = tile.definition + (f" (sampling error {check.error:.3f})" if check else "")
+    return _tile(tile.metric, name, text, tile.hint, definition)
+
+
+def _tile(key: str, name: str, value: str, hint: str, definition: str) -> str:
+    return (
+        f'<div class="tile" data-metric="{key}" title="{escape(definition)}">'
+        f'<div class="name">{name}</div><div class="value">{value}</div>'
+        f'<div class="hint">{hint}</div></div>'
+    )
+
+
+def _mark(verdict: Verdict | None) -> str:
+    if verdict is None:
+        return '<span class="mark" aria-hidden="true">!</span>'
+    return (
+        f'<span class="mark {verdict}" role="img" aria-label="{verdict}">{_MARKS[verdict]}</span>'
+    )
+
+
+def _number(value: float, form: str) -> str:
+    return format(value, form).replace("-", "−")
+
+
+def _count(galaxies: int) -> str:
+    return f"{galaxies:,}" if galaxies < 100_000 else f"{round(galaxies / 1000):,}k"

@@ -1,0 +1,62 @@
+"""The ranges of an experiment's catalogues, which no selection changes."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from photoz_core.arrays import Floats
+from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sources import SOURCE_KNOBS, load_catalogs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extent:
+    """What axes and sliders span. The ranges leave out the rarest one galaxy in 2,000.
+
+    trainable, testable: how many galaxies each set can have before any cut.
+    about: how each catalogue was read.
+    """
+
+    bands: tuple[str, ...]
+    band: str
+    magnitudes: tuple[float, float]
+    z_max: float
+    trainable: int
+    testable: int
+    about: tuple[str, ...]
+
+
+def extent_of(experiment: Experiment) -> Extent:
+    return _extent(
+        Experiment(**{name: getattr(experiment, name) for name in ("band", *SOURCE_KNOBS)})
+    )
+
+
+@lru_cache(maxsize=64)
+def _extent(experiment: Experiment) -> Extent:
+    catalog, target, _ = load_catalogs(experiment)
+    band = catalog.bands[catalog.band_index(experiment.band or catalog.reference_band)]
+    both = [catalog] if target is None else [catalog, target]
+    sizes = [int(np.isfinite(each.redshift).sum()) // (3 - len(both)) for each in both]
+    return Extent(
+        bands=catalog.bands,
+        band=band,
+        magnitudes=magnitude_span(np.concatenate([each.magnitude(band) for each in both])),
+        z_max=redshift_limit(np.concatenate([each.redshift for each in both])),
+        trainable=sizes[0],
+        testable=sizes[-1],
+        about=tuple(f"{each.name}: {each.reading}" for each in both if each.reading),
+    )
+
+
+def magnitude_span(magnitudes: Floats) -> tuple[float, float]:
+    known = magnitudes[np.isfinite(magnitudes)]
+    bright, faint = np.quantile(known, [0.0005, 0.9995]) if known.size else (15, 25)
+    return math.floor(2 * bright) / 2, math.floor(2 * faint + 1) / 2
+
+
+def redshift_limit(redshifts: Floats) -> float:
+    known = redshifts[np.isfinite(redshifts)]
+    return max(math.ceil(10.3 * np.quantile(known, 0.9995)), 1) / 10 if known.size else 1

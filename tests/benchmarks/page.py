@@ -1,0 +1,104 @@
+"""How quickly Explore follows a drag in Chromium, against one fit of scikit-learn's forest.
+
+python -m tests.benchmarks.page [FILE or NAME]
+"""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from sklearn.ensemble import RandomForestRegressor
+
+import photoz_core as pz
+from tests.browser.driving import Visitor, launch, serving
+
+TRAINING, TEST = 20_000, 10_000
+REPEATS = 7
+
+# A frame counts once the browser has drawn it: after the next animation frame has been handled.
+WATCH = """tiles => {
+  window.log = { frames: [], finals: [], moves: [], releases: [] }
+  const drawn = list => requestAnimationFrame(() => setTimeout(() => list.push(performance.now())))
+  const [numbers, headline] = tiles.map(element => element.getRootNode())
+  const deep = { childList: true, subtree: true }
+  new MutationObserver(() => drawn(log.frames)).observe(numbers, deep)
+  new MutationObserver(() => headline.querySelector(".final") && drawn(log.finals)).observe(headline, deep)
+  addEventListener("mousemove", event => event.buttons && log.moves.push(event.timeStamp), true)
+  addEventListener("mouseup", event => log.releases.push(event.timeStamp), true)
+}"""
+
+
+def peer_seconds(experiment):
+    """scikit-learn's fit and prediction on all cores, with our rows, features and settings."""
+    result = pz.run(experiment)
+    features = pz.Forest().fit(result.training).features_
+    x, x_test = features.of(result.training), features.of(result.test)
+    peer = RandomForestRegressor(100, min_samples_leaf=3, max_features=4, n_jobs=-1)
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        peer.fit(x, result.training.redshift).predict(x_test)
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def watch(visitor):
+    parts = [visitor.page.locator(name).element_handle() for name in (".tiles", ".headline")]
+    visitor.page.evaluate(WATCH, parts)
+
+
+def take_log(visitor):
+    visitor.page.wait_for_timeout(400)
+    visitor.await_final()
+    visitor.page.wait_for_timeout(200)
+    return visitor.page.evaluate(
+        "Object.fromEntries(Object.entries(log).map(([name, list]) => [name, list.splice(0)]))"
+    )
+
+
+def first_repaint(visitor, share):
+    move = visitor.grab("Overlap")
+    take_log(visitor)
+    move(share)
+    log = take_log(visitor)
+    visitor.page.mouse.up()
+    return (log["frames"][0] - log["moves"][0]) / 1000
+
+
+def drag(visitor, start, end, seconds):
+    """The frames painted during the drag, and the seconds from its release to the final result."""
+    visitor.drag("Overlap", start)
+    move = visitor.grab("Overlap")
+    take_log(visitor)
+    started = time.perf_counter()
+    while (done := (time.perf_counter() - started) / seconds) < 1:
+        move(start + (end - start) * done)
+    move(end)
+    visitor.page.mouse.up()
+    log = take_log(visitor)
+    released = log["releases"][0]
+    return sum(at <= released for at in log["frames"]), (log["finals"][-1] - released) / 1000
+
+
+def main(source):
+    experiment = pz.Experiment(catalog=source, train_size=TRAINING, test_size=TEST)
+    peer, result = peer_seconds(experiment)
+    files = [source] if Path(source).is_file() else []
+    query = f"catalog={Path(source).name}&train_size={TRAINING}&test_size={TEST}"
+    with serving(*files) as address, sync_playwright() as playwright:
+        visitor = Visitor(launch(playwright), address).open(query)
+        watch(visitor)
+        delay = statistics.median(first_repaint(visitor, 0.98 - 0.02 * n) for n in range(REPEATS))
+        drags = [drag(visitor, 0.35, 0.99 - 0.01 * n, peer) for n in range(REPEATS)]
+    frames, final = map(statistics.median, zip(*drags, strict=True))
+    print(f"{result.n_train:,} training and {result.n_test:,} test galaxies; T = {peer:.2f} s\n")
+    print("| | Measured | Target |\n|---|---|---|")
+    print(f"| First repaint | {delay * 1000:.0f} ms = T/{peer / delay:.0f} | T/15 |")
+    print(f"| Frames in a drag lasting T | {frames} | 20 |")
+    print(f"| Final result after release | {final * 1000:.0f} ms = T/{peer / final:.1f} | T/3 |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if len(sys.argv) > 1 else "dc2")

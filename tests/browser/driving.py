@@ -1,0 +1,119 @@
+"""Starting a real server, and working its pages with a real mouse. The benchmarks use it too."""
+
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+PATIENCE_MS = 60_000
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+PHOTOZ = [sys.executable, "-c", "import sys, dashboard.cli; sys.exit(dashboard.cli.main())"]
+
+
+def launch(playwright):
+    quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+
+
+@contextmanager
+def serving(*arguments, command=(*PHOTOZ, "serve")):
+    """Yields the server's address, and fails if its log ends up holding a traceback."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "log"
+        with log.open("w") as output:
+            line = [*command, *map(str, arguments), "--port", str(port)]
+            server = subprocess.Popen(line, stdout=output, stderr=output)
+        try:
+            while not _listening(port):
+                assert server.poll() is None, log.read_text()
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+            server.wait()
+        assert "Traceback" not in log.read_text(), log.read_text()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Visitor:
+    """One tab. `complaints` gathers console errors and requests to anywhere but the server."""
+
+    def __init__(self, browser, address, size=(1440, 900)):
+        self.address, self.complaints = address, []
+        self.page = page = browser.new_page(viewport={"width": size[0], "height": size[1]})
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: self.complaints.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and self.complaints.append(line.text))
+        page.on("request", self._check_request)
+
+    def _check_request(self, request):
+        if not request.url.startswith((self.address, "data:", "blob:")):
+            self.complaints.append(request.url)
+
+    def open(self, query=""):
+        self.page.goto(f"{self.address}/?{query}")
+        self.await_final()
+        self.page.locator("#loader").wait_for(state="hidden")
+        return self
+
+    def await_final(self):
+        self.page.locator(".chip.final").wait_for()
+
+    def expect_text(self, selector, text):
+        expect(self.page.locator(selector).first).to_contain_text(text, timeout=PATIENCE_MS)
+
+    def expect_result(self, result):
+        """Wait until the page shows exactly this final result."""
+        for metric in ("sigma_nmad", "crps"):
+            self.expect_text(f"[data-metric={metric}]", f"{getattr(result.metrics, metric):.4f}")
+        self.expect_text("[data-metric=pit_ks]", f"{result.metrics.pit_ks:.3f}")
+        self.expect_text(".sentence", result.explanation)
+        self.await_final()
+
+    def expect_link(self, pattern):
+        expect(self.page).to_have_url(re.compile(pattern), timeout=PATIENCE_MS)
+
+    @property
+    def query(self):
+        return self.page.url.partition("?")[2]
+
+    def slider(self, name, handle=0):
+        return self.page.get_by_role("slider", name=name, exact=True).nth(handle)
+
+    def grab(self, name, handle=0):
+        """Press the mouse on a slider's handle. Returns a function that moves it to a share."""
+        thumb = self.slider(name, handle).locator("..")
+        thumb.hover()
+        rail, spot = thumb.locator("..").bounding_box(), thumb.bounding_box()
+        self.page.mouse.down()
+        y = spot["y"] + spot["height"] / 2
+        return lambda share, steps=1: self.page.mouse.move(
+            rail["x"] + share * rail["width"], y, steps=steps
+        )
+
+    def drag(self, name, share, handle=0):
+        self.grab(name, handle)(share, steps=12)
+        self.page.mouse.up()
+
+    def choose(self, menu, option):
+        self.page.get_by_role("combobox", name=menu).first.click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def picture(self, chart):
+        return self.page.locator(f".{chart}").first.screenshot()
