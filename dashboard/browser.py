@@ -36,8 +36,8 @@ class Tab(JSComponent):
         model.painted = model.frame
       }))
       const locate = () => {
-        const theme = new URLSearchParams(location.search).get("theme") === "dark"
-        if (model.query) history.replaceState(null, "", `?${model.query}${theme ? "&theme=dark" : ""}`)
+        const theme = location.search.includes("theme=dark") ? "&theme=dark" : ""
+        if (model.query) history.replaceState(null, "", `?${model.query}${theme}`)
       }
       model.on("frame", acknowledge)
       model.on("query", locate)

@@ -1,4 +1,4 @@
-"""Every use of Panel's private names. pyproject.toml bounds the versions, and a test guards them."""
+"""Every use of Panel's private names. pyproject.toml bounds the versions; a test guards them."""
 
 from typing import Any, TypeVar
 

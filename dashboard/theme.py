@@ -6,7 +6,7 @@ TRAINING = "#e08a00"
 TARGET = "#2b8fd6"
 PINNED = "#cc5fa3"
 GUIDE = "#8a8f98"
-CONTOUR = "#e8622c"
+CONTOUR = "#858c96"
 # The darkest part of viridis would vanish on a dark page.
 DENSITY = list(Viridis256[55:])
 

@@ -10,6 +10,7 @@ from photoz_core.errors import InputError
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Rows = slice | Ints
 
 
 def checked_weights(weights: ArrayLike, galaxies: int) -> Floats:

@@ -13,7 +13,7 @@ BINS = 90
 
 MAGNITUDES = Chart(
     title="Magnitudes",
-    reading="The model has no examples of target galaxies that lie outside the training set's range.",
+    reading="The model has seen no examples of target galaxies that lie outside the overlap.",
     layers={
         "overlap": Fill("Overlap", color=theme.GUIDE, alpha=0.18),
         "target": Fill("Target", color=theme.TARGET, alpha=0.45),

@@ -24,15 +24,14 @@ STYLE = f"""
 .chip.final {{ color: inherit; }}
 .tiles {{ display: flex; flex-wrap: wrap; gap: 8px; }}
 .tile[data-metric="sizes"] {{ flex-basis: 135px; }}
-.tile {{ flex: 1 1 110px; border: {theme.RULE}; border-radius: 6px; padding: 5px 9px; line-height: 1.35;
-  white-space: nowrap; overflow: hidden; }}
+.tile {{ flex: 1 1 110px; border: {theme.RULE}; border-radius: 6px; padding: 5px 9px;
+  line-height: 1.35; white-space: nowrap; overflow: hidden; }}
 .tile .name {{ font-size: 12px; font-weight: 600; display: flex; justify-content: space-between; }}
 .tile sub {{ line-height: 0; }}
 .tile .mark {{ font-size: 9px; }}
 .tile .value {{ font-size: 19px; font-variant-numeric: tabular-nums; }}
 .tile .change {{ font-size: 12px; font-weight: 600; color: {theme.PINNED}; margin-left: 6px; }}
 .tile .hint {{ font-size: 11px; color: {theme.MUTED}; overflow: hidden; text-overflow: ellipsis; }}
-.stale {{ opacity: 0.35; }}
 """
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from photoz_core.arrays import Floats, Ints, Mask
+from photoz_core.arrays import Floats, Ints, Mask, Rows
 from photoz_core.diagnostics.marginal import CdfSums, sum_cdfs
 from photoz_core.errors import InputError
 from photoz_core.posteriors import Batch, Posteriors
@@ -67,7 +67,7 @@ def score(
     uniform = generator(seed, "pit").random(len(z_spec))
     z_phot, cdf, pit, crps, cde_loss = np.empty((5, len(z_spec)))
 
-    def score_batch(rows: slice, batch: Batch) -> Floats:
+    def score_batch(rows: Rows, batch: Batch) -> Floats:
         truth = z_spec[rows]
         z_phot[rows] = POINT_ESTIMATES[point](batch)
         cdf[rows] = batch.cdf_at(truth)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Ints, Rows
 from photoz_core.jobs import map_in_threads, spans
 from photoz_core.posteriors.batch import Batch
 
@@ -25,19 +25,26 @@ class Posteriors(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def batch(self, rows: slice) -> Batch: ...
+    def batch(self, rows: Rows) -> Batch: ...
 
     def __repr__(self) -> str:
         span = f"z {self.edges[0]:.2f} to {self.edges[-1]:.2f}"
         return f"<{type(self).__name__}: {len(self):,} galaxies, {span}>"
 
-    def map(self, work: Callable[[slice, Batch], Outcome]) -> list[Outcome]:
-        """`work(rows, batch)` for every batch, in threads, with the outcomes in order."""
-        batches = spans(len(self), BATCH_ROWS) or [slice(0, 0)]
+    def _batches(self) -> list[Rows]:
+        return [*spans(len(self), BATCH_ROWS)]
+
+    def map(self, work: Callable[[Rows, Batch], Outcome]) -> list[Outcome]:
+        """`work(rows, batch)` for every batch, in threads. The batches depend on nothing else."""
+        batches = self._batches() or [slice(0, 0)]
         return map_in_threads(lambda rows: work(rows, self.batch(rows)), batches, "Predicting")
 
     def _collect(self, work: Callable[[Batch], Floats]) -> Floats:
-        return np.concatenate(self.map(lambda _, batch: work(batch)))
+        parts = self.map(lambda rows, batch: (rows, work(batch)))
+        values = np.empty((len(self), *parts[0][1].shape[1:]))
+        for rows, part in parts:
+            values[rows] = part
+        return values
 
     def mean(self) -> Floats:
         return self._collect(lambda batch: batch.mean())
@@ -69,13 +76,19 @@ def _on_grid(function: Callable[[Floats], Floats], z: ArrayLike, galaxies: int) 
 
 
 class ComputedPosteriors(Posteriors):
-    """Posteriors that an estimator works out only when a batch of them is asked for."""
+    """Posteriors that an estimator works out only when a batch of them is asked for.
 
-    def __init__(self, edges: Floats, galaxies: int, compute: Callable[[slice], Batch]) -> None:
-        self.edges, self._galaxies, self._compute = edges, galaxies, compute
+    order: every galaxy's row, in the order in which they are quickest to work out.
+    """
+
+    def __init__(self, edges: Floats, order: Ints, compute: Callable[[Rows], Batch]) -> None:
+        self.edges, self._order, self._compute = edges, order, compute
 
     def __len__(self) -> int:
-        return self._galaxies
+        return len(self._order)
 
-    def batch(self, rows: slice) -> Batch:
+    def batch(self, rows: Rows) -> Batch:
         return self._compute(rows)
+
+    def _batches(self) -> list[Rows]:
+        return [self._order[span] for span in super()._batches()]

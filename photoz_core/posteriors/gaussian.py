@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Rows
 from photoz_core.compiled import kernel
 from photoz_core.errors import InputError
 from photoz_core.posteriors.base import Posteriors
@@ -33,7 +33,7 @@ class GaussianPosteriors(Posteriors):
     def __len__(self) -> int:
         return len(self._mean)
 
-    def batch(self, rows: slice) -> Batch:
+    def batch(self, rows: Rows) -> Batch:
         return _GaussianBatch(self.edges, self._mean[rows], self._sigma[rows])
 
 

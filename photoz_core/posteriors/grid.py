@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Rows
 from photoz_core.errors import InputError
 from photoz_core.posteriors.base import Posteriors
 from photoz_core.posteriors.batch import Batch
@@ -44,7 +44,7 @@ class GridPosteriors(Posteriors):
     def __len__(self) -> int:
         return len(self._density)
 
-    def batch(self, rows: slice) -> Batch:
+    def batch(self, rows: Rows) -> Batch:
         density = self._density[rows]
         table = np.zeros(density.shape)
         np.cumsum((density[:, 1:] + density[:, :-1]) * np.diff(self.edges), 1, out=table[:, 1:])

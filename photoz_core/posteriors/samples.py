@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Rows
 from photoz_core.errors import InputError
 from photoz_core.posteriors.base import Posteriors
 from photoz_core.posteriors.batch import Batch
@@ -25,7 +25,7 @@ class SamplePosteriors(Posteriors):
     def __len__(self) -> int:
         return len(self._samples)
 
-    def batch(self, rows: slice) -> Batch:
+    def batch(self, rows: Rows) -> Batch:
         return _SampleBatch(self.edges, np.sort(self._samples[rows], axis=1))
 
 

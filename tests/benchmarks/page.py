@@ -24,9 +24,10 @@ WATCH = """tiles => {
   const [numbers, headline] = tiles.map(element => element.getRootNode())
   const deep = { childList: true, subtree: true }
   new MutationObserver(() => drawn(log.frames)).observe(numbers, deep)
-  new MutationObserver(() => headline.querySelector(".final") && drawn(log.finals)).observe(headline, deep)
-  addEventListener("mousemove", event => event.buttons && log.moves.push(event.timeStamp), true)
-  addEventListener("mouseup", event => log.releases.push(event.timeStamp), true)
+  const ifFinal = () => headline.querySelector(".final") && drawn(log.finals)
+  new MutationObserver(ifFinal).observe(headline, deep)
+  addEventListener("pointermove", event => event.buttons && log.moves.push(event.timeStamp), true)
+  addEventListener("pointerup", event => log.releases.push(event.timeStamp), true)
 }"""
 
 

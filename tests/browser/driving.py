@@ -12,7 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
@@ -113,7 +113,7 @@ class Visitor:
 
     def choose(self, menu, option):
         self.page.get_by_role("combobox", name=menu).first.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.locator("li").get_by_text(option, exact=True).click()
 
     def picture(self, chart):
         return self.page.locator(f".{chart}").first.screenshot()

@@ -26,7 +26,7 @@ class Frame:
 
 
 class Composer:
-    """Makes one user's frames. It keeps the results on show, so zooming and pinning refit nothing."""
+    """Makes one user's frames. It keeps the results on show, so a zoom or a pin refits nothing."""
 
     def __init__(self) -> None:
         self._finals: dict[Experiment, Result] = {}

@@ -137,7 +137,10 @@ class Explore:
             margin=(4, 8),
         )
         small = {"styles": {"font-size": "12px"}, "stylesheets": ["p { margin: 4px 0 }"], **wide}
-        self._notes, self._about = Markup(margin=(0, 10), **small), Markup(**small)
+        self._notes, self._about = (
+            Markup(margin=(0, 10), **small),
+            Markup(css_classes=["about"], **small),
+        )
         more = pmui.Accordion(
             *self._controls.folded,
             ("About the data", self._about),

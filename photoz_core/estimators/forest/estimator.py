@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Rows
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
 from photoz_core.estimators.base import Estimator
@@ -13,7 +13,7 @@ from photoz_core.estimators.forest import lanes
 from photoz_core.estimators.forest.growing import Rules, grow_trees
 from photoz_core.estimators.forest.pooling import Members, pool_leaves
 from photoz_core.estimators.forest.smoothing import smooth_cdfs
-from photoz_core.estimators.forest.trees import BAG_SHARE, allocate_trees
+from photoz_core.estimators.forest.trees import BAG_SHARE, allocate_trees, find_leaves
 from photoz_core.estimators.recalibration import IDENTITY, pit_mapping
 from photoz_core.features import Features
 from photoz_core.jobs import current_job, map_in_threads, spans
@@ -113,11 +113,12 @@ class Forest(Estimator):
         trees, members, edges, mapping = self.trees_, self.members_, self.edges_, self.mapping_
         x, smoothing = self.features_.of(target), _smoothing(len(trees.keys))
 
-        def batch(rows: slice) -> Batch:
+        def batch(rows: Rows) -> Batch:
             histograms = pool_leaves(trees, members, x[rows], _NOT_TRAINING_ROWS)
             return Batch(edges, smooth_cdfs(histograms, smoothing, mapping))
 
-        return ComputedPosteriors(edges, len(x), batch)
+        # Neighbours in one tree are near in the others too, so a batch keeps to cached branches.
+        return ComputedPosteriors(edges, np.argsort(find_leaves(trees, 0, x), kind="stable"), batch)
 
 
 def _is_count(value: object) -> bool:

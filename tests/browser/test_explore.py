@@ -1,0 +1,143 @@
+import sys
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import photoz_core as pz
+from dashboard.offer import Offer
+from dashboard.pages.explore.view import view_from
+from tests.browser.driving import PATIENCE_MS, Visitor, serving
+
+PLOTS = ("density", "pit", "marginal")
+
+
+def linked_view(visitor):
+    return view_from(dict(parse_qsl(visitor.query)), Offer())
+
+
+def test_opens_calibrated_and_fits_the_screen(visitor):
+    visitor.open().expect_result(pz.run(Offer().opening))
+    visitor.expect_text(".sentence", "Calibrated")
+    visitor.expect_text(".headline", "Simulated data")
+    for chart in (*PLOTS, "qq", "magnitudes"):
+        box = visitor.page.locator(f".{chart}").first.bounding_box()
+        assert box["height"] > 80
+        assert box["y"] + box["height"] <= 900
+        assert box["x"] + box["width"] <= 1440
+
+
+def test_a_drag_repaints_all_three_plots_and_ends_on_the_right_result(visitor):
+    visitor.open("catalog=dc2")
+    before = {name: visitor.picture(name) for name in PLOTS}
+    history = visitor.page.evaluate("history.length")
+    move = visitor.grab("Overlap")
+    move(0.2, steps=25)
+    visitor.expect_text(".sentence", "Miscalibrated")
+    visitor.page.wait_for_timeout(500)
+    assert all(visitor.picture(name) != before[name] for name in PLOTS), "still holding the mouse"
+    move(0.6, steps=25)
+    visitor.page.mouse.up()
+    overlap = float(visitor.slider("Overlap").get_attribute("aria-valuenow"))
+    assert 55 < overlap < 65
+    visitor.expect_result(pz.run(pz.Experiment(catalog="dc2", overlap=overlap)))
+    visitor.expect_link(f"overlap={overlap:g}$")
+    assert visitor.page.evaluate("history.length") == history
+
+
+def test_sliders_work_by_keyboard(visitor):
+    visitor.open("catalog=sdss")
+    visitor.slider("Training size").press("Home")
+    visitor.expect_result(pz.run(pz.Experiment(catalog="sdss", train_size=100)))
+    visitor.slider("Training size").press("End")
+    visitor.expect_result(pz.run(pz.Experiment(catalog="sdss")))
+
+
+def test_too_few_galaxies_names_the_control_and_the_next_drag_works(visitor):
+    visitor.open("catalog=sdss")
+    visitor.drag("Training magnitudes", 0.02, handle=1)
+    visitor.expect_text(".sentence", "widen Training magnitudes")
+    visitor.drag("Training magnitudes", 0.6, handle=1)
+    visitor.expect_link(r"train_mag_max=1[67]")
+    visitor.expect_result(pz.run(linked_view(visitor).experiment))
+
+
+def test_a_link_brings_back_the_pin_and_the_zoom(visitor):
+    visitor.open("catalog=sdss&overlap=50")
+    visitor.page.get_by_role("button").filter(has_text="Pin matched control").click()
+    experiment = pz.Experiment(catalog="sdss", overlap=50)
+    shifted, control = pz.run(experiment), pz.run(experiment.replace(matched_control=True))
+    change = f"{shifted.metrics.crps - control.metrics.crps:+.4f}"
+    visitor.expect_text("[data-metric=crps] .change", change)
+    box = visitor.page.locator(".density").first.bounding_box()
+    visitor.page.mouse.move(box["x"] + 100, box["y"] + 220)
+    visitor.page.mouse.down()
+    visitor.page.mouse.move(box["x"] + 250, box["y"] + 360, steps=4)
+    visitor.page.mouse.up()
+    visitor.expect_link("zoom=")
+    (left, right), _ = linked_view(visitor).window
+
+    def assert_aggregated_over_the_zoom():
+        visitor.page.wait_for_function(
+            """([left, right]) => [...Bokeh.documents[0].all_models].some(({ data }) =>
+                data?.image &&
+                Math.abs(data.x[0] - left) + Math.abs(data.dw[0] - right + left) < 1e-4)""",
+            arg=[left, right],
+        )
+
+    assert_aggregated_over_the_zoom()
+    visitor.open(visitor.query).expect_result(shifted)
+    visitor.expect_text("[data-metric=crps] .change", change)
+    assert_aggregated_over_the_zoom()
+
+
+def test_a_preset_sets_the_controls_and_disables_what_does_not_apply(visitor):
+    visitor.open("catalog=sdss&overlap=50")
+    visitor.choose("Preset", "DC2 benchmark")
+    visitor.expect_result(pz.run(pz.preset("dc2-benchmark")))
+    expect(visitor.slider("Overlap")).to_be_disabled(timeout=PATIENCE_MS)
+    expect(visitor.page.get_by_text("nothing is split").first).to_be_visible()
+    visitor.choose("Catalogue", "SDSS, real ugriz")
+    visitor.expect_result(pz.run(pz.Experiment(catalog="sdss")))
+
+
+def test_a_link_cannot_name_a_file_or_leave_its_range(visitor, tmp_path):
+    visitor.open(f"catalog={tmp_path}/<img src=x>.csv")
+    visitor.expect_text(".note", "does not offer the catalogue")
+    visitor.open("overlap=999")
+    visitor.expect_text(".note", "Overlap must be a number from 0 to 100")
+
+
+def test_slow_work_shows_progress_and_can_be_cancelled(visitor):
+    visitor.open("catalog=dc2&trees=1000")
+    visitor.page.get_by_role("button").filter(has_text="Pin matched control").click()
+    visitor.expect_text(".chip.working", "%")
+    visitor.page.get_by_role("button", name="Cancel").click()
+    visitor.expect_text(".sentence", "Cancelled")
+    visitor.page.get_by_role("button").filter(has_text="Unpin").click()
+    visitor.await_final()
+
+
+def test_a_served_file_opens_first_and_its_name_stays_text(browser, tmp_path):
+    sdss = pz.read_catalog("sdss")[:3000]
+    path = tmp_path / "<img src=x>.csv"
+    columns = {band: sdss.magnitude(band) for band in sdss.bands}
+    pd.DataFrame({**columns, "zspec": sdss.redshift}).to_csv(path, index=False)
+    with serving(path) as address:
+        visitor = Visitor(browser, address).open()
+        visitor.expect_result(pz.run(pz.Experiment(catalog=path)))
+        visitor.expect_text(".about", "<img src=x>.csv: 3,000 of 3,000 rows are usable")
+        assert tmp_path.name not in visitor.page.url
+        visitor.page.close()
+    assert visitor.complaints == []
+
+
+def test_panel_serve_works_too(browser):
+    app = Path(__file__).parents[2] / "dashboard" / "app.py"
+    command = [sys.executable, "-m", "panel", "serve", app, "--address", "127.0.0.1"]
+    with serving(command=command) as address:
+        visitor = Visitor(browser, address.replace("127.0.0.1", "localhost")).open()
+        visitor.expect_text(".sentence", "Calibrated")
+        visitor.page.close()
+    assert visitor.complaints == []

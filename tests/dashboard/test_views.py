@@ -1,0 +1,56 @@
+from urllib.parse import parse_qsl
+
+import panel as pn
+import panel_material_ui as pmui
+import pytest
+
+import photoz_core as pz
+from dashboard.controls import Controls
+from dashboard.offer import Offer
+from dashboard.pages.explore.frames import Composer
+from dashboard.pages.explore.view import View, link_to, view_from
+from dashboard.panel_tuning import unlink_busy
+from photoz_core.experiment.extent import extent_of
+
+
+def test_a_version_1_link_opens_whole():
+    link = "v=1&catalog=sdss&overlap=70&pin.catalog=dc2&pin.matched_control=true&zoom=0_0.5_0.1_1"
+    view = View(
+        pz.Experiment(catalog="sdss", overlap=70),
+        pz.Experiment(catalog="dc2", matched_control=True),
+        ((0, 0.5), (0.1, 1)),
+    )
+    assert view_from(dict(parse_qsl(link)), Offer()) == view
+    assert link_to(view, Offer()) == link
+
+
+@pytest.mark.parametrize("zoom", ["1", "a_b_c_d", "1_0_0_1", "0_inf_0_1", "0_nan_0_1"])
+def test_a_zoom_that_cannot_be_drawn_is_refused(zoom):
+    with pytest.raises(pz.InputError, match="four redshifts"):
+        view_from({"zoom": zoom}, Offer())
+
+
+def test_a_preview_is_labelled_and_the_final_frame_is_the_run():
+    view, composer = View(pz.Experiment(catalog="dc2", overlap=80)), Composer()
+    preview, final = composer.compose(view, True), composer.compose(view, False)
+    assert preview.result.shortcuts
+    assert (preview.final, final.final) == (False, True)
+    assert final.result.metrics == pz.run(view.experiment).metrics
+
+
+@pytest.mark.parametrize("name", pz.PRESETS)
+def test_showing_an_experiment_reports_no_change(name):
+    changes = []
+    controls = Controls(Offer(), lambda *change: changes.append(change), ["overlap"])
+    controls.show(pz.preset(name), extent_of(pz.preset(name)))
+    assert changes == []
+
+
+def test_panels_private_names_still_do_what_we_rely_on():
+    assert pmui.FloatSlider._debounce == 50
+    linked, unlinked = pmui.Page(), unlink_busy(pmui.Page())
+    with pn.util.edit_readonly(pn.state):
+        pn.state.busy = True
+        busy = linked.busy, unlinked.busy
+        pn.state.busy = False
+    assert busy == (True, False)
