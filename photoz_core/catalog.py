@@ -14,7 +14,7 @@ from photoz_core.errors import InputError
 from photoz_core.photometry import magnitude_from_flux
 from photoz_core.randomness import hash_rows
 
-_PER_GALAXY = ("flux", "flux_error", "redshift", "parent", "ids", "weight")
+_PER_GALAXY = ("flux", "flux_error", "redshift", "parent", "ids", "weight", "early_type")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +57,8 @@ class Catalog:
     parent: (galaxies,) labels shared by the copies of one galaxy, so that splits and bags keep
         them together. By default, rows with identical fluxes are copies.
     weight: optional (galaxies,) weights, used in training and in every diagnostic.
+    early_type: optional (galaxies,), true for ellipticals and lenticulars.
+    filters: the speclite name of each band's filter, for the bands where it is known.
     softening: (bands,), set when the source gave luptitudes, so that they come back unchanged.
     """
 
@@ -67,6 +69,8 @@ class Catalog:
     parent: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
     ids: NDArray[Any] | None = None
     weight: Floats | None = None
+    early_type: Mask | None = None
+    filters: Mapping[str, str] = field(default_factory=dict)
     softening: Floats | None = None
     selection_band: str | None = None
     name: str = "catalogue"
@@ -132,7 +136,7 @@ class Catalog:
     @cached_property
     def digest(self) -> str:
         """A fingerprint of everything that can change a result."""
-        labels = (self.name, self.bands, self.selection_band, self.simulated)
+        labels = (self.name, self.bands, dict(self.filters), self.selection_band, self.simulated)
         digest = hashlib.sha256(repr(labels).encode())
         for name in (*_PER_GALAXY, "softening"):
             if name != "ids" and (column := getattr(self, name)) is not None:
