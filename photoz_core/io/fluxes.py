@@ -1,7 +1,7 @@
 """Turn each band's columns into dereddened nanomaggies, with gaps and limits kept apart."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,18 +10,20 @@ from photoz_core.arrays import Floats
 from photoz_core.errors import InputError
 from photoz_core.io.mapping import ColumnMapping
 from photoz_core.io.measurements import Measurement
-from photoz_core.io.names import DEREDDENED, bracketed_unit
+from photoz_core.io.names import DEREDDENED, PROFILE_FIT, bracketed_unit
+from photoz_core.io.systems import VEGA_OFFSETS
 from photoz_core.io.table import Table
 
 # Real fluxes can be negative, so only these exact values mean "not observed".
 _NO_FLUX = (-99.0, -999.0, -9999.0, -99999.0, -9.999e9)
 # DES writes about 37.5 for a negative flux; most surveys write 99.
 _UNDETECTED_MAGNITUDE = 37
-_NANOMAGGIES_PER_JANSKY = 1e9 / 3631
+WISE_LIMIT_SIGMAS = 2
+NANOMAGGIES_PER_JANSKY = 1e9 / 3631
 _UNITS = {
-    "jy": _NANOMAGGIES_PER_JANSKY, "mjy": _NANOMAGGIES_PER_JANSKY / 1e3,
-    "ujy": _NANOMAGGIES_PER_JANSKY / 1e6, "µjy": _NANOMAGGIES_PER_JANSKY / 1e6,
-    "njy": _NANOMAGGIES_PER_JANSKY / 1e9, "mgy": 1e9, "maggies": 1e9,
+    "jy": NANOMAGGIES_PER_JANSKY, "mjy": NANOMAGGIES_PER_JANSKY / 1e3,
+    "ujy": NANOMAGGIES_PER_JANSKY / 1e6, "µjy": NANOMAGGIES_PER_JANSKY / 1e6,
+    "njy": NANOMAGGIES_PER_JANSKY / 1e9, "mgy": 1e9, "maggies": 1e9,
     "nmgy": 1.0, "nanomaggy": 1.0, "nanomaggies": 1.0,
 }  # fmt: skip
 # A / E(B-V) in the Legacy Surveys' bands.
@@ -98,7 +100,35 @@ def _read_band(table: Table, measurement: Measurement) -> _Band:
     _check_magnitudes(values, measurement.value, table.name)
     flux, error, softening = _from_magnitudes(values, errors, measurement.quantity == "luptitude")
     kind = "luptitudes" if softening else "AB magnitudes"
-    return _Band(flux, error, f"{kind} {spread}", softening)
+    if measurement.vega:
+        kind = "Vega magnitudes, converted to AB,"
+        to_ab = np.exp(-VEGA_OFFSETS[measurement.band] / photometry.POGSON)
+        flux, error = flux * to_ab, error * to_ab
+    if PROFILE_FIT in measurement.family and measurement.error:
+        # In WISE's catalogues, a magnitude without an error is an upper limit.
+        limit = (flux > 0) & np.isnan(error)
+        flux, error = np.where(limit, 0, flux), np.where(limit, flux / WISE_LIMIT_SIGMAS, error)
+    band = _Band(flux, error, f"{kind} {spread}", softening)
+    if measurement.fallback and not np.all(flux > 0):
+        fallback = measurement.fallback
+        return _filled_in(band, _read_band(table, fallback), fallback.unit is not None)
+    return band
+
+
+def _filled_in(band: _Band, fallback: _Band, unit_known: bool) -> _Band:
+    """Fluxes for the rows without a magnitude. The rows that have both give the fluxes' unit."""
+    ratios = (band.flux / fallback.flux)[(band.flux > 0) & (fallback.flux > 0)]
+    if not ratios.size:
+        ratios = (band.error / fallback.error)[(band.error > 0) & (fallback.error > 0)]
+    if not ratios.size and not unit_known:
+        return band
+    scale = np.median(ratios) if ratios.size else 1
+    gaps = ~(band.flux > 0) & np.isfinite(fallback.flux)
+    return replace(
+        band,
+        flux=np.where(gaps, scale * fallback.flux, band.flux),
+        error=np.where(gaps & (fallback.error > 0), scale * fallback.error, band.error),
+    )
 
 
 def _clean_fluxes(values: Floats, errors: Floats) -> tuple[Floats, Floats]:
@@ -113,6 +143,8 @@ def _flux_unit(table: Table, measurement: Measurement) -> tuple[float, str]:
     for unit in (stated, *sorted(measurement.family)):
         if unit and unit.lower() in _UNITS:
             return _UNITS[unit.lower()], f"in {unit}"
+    if not stated and measurement.unit:
+        return _UNITS[measurement.unit.lower()], f"in {measurement.unit}"
     if not stated and (measurement.inverse_variance or measurement.transmission):
         return 1.0, "in nanomaggies"
     # Rubin and HSC name the band, then the aperture: g_cModelFlux.

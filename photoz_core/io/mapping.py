@@ -8,6 +8,7 @@ import numpy as np
 from photoz_core.errors import InputError
 from photoz_core.io import names
 from photoz_core.io.measurements import Measurement, choose_measurements
+from photoz_core.io.systems import with_systems
 from photoz_core.io.table import Table
 
 # Hardly any galaxy is brighter than this magnitude, or beyond this redshift.
@@ -28,6 +29,8 @@ class ColumnMapping:
     classes: tuple[str, ...] = ()
     reddening: str | None = None
     weight: str | None = None
+    simulated: str | None = None
+    early_type: str | None = None
     unused: tuple[str, ...] = ()
 
 
@@ -43,13 +46,16 @@ def recognise(
         and (column := names.parse_band_column(name))
         and not _is_impostor(table, name)
     ]
-    measurements = choose_measurements(columns, table.name)
+    simulated = next(iter(_matching(table, [names.SIMULATED])), None)
+    own = _simulated_measurements(table) if simulated else []
+    measurements = with_systems(own or choose_measurements(columns, table.name), table.units)
     if len(measurements) < 2:
         raise InputError(
             f"{table.name} has {'only one band' if measurements else 'no bands'} among its columns "
             f"({_listed(table.names)}); give two or more, named like g, mag_g or flux_g."
         )
-    used = {measurement.value for measurement in measurements}
+    used = {found.value for found in measurements}
+    used |= {found.fallback.value for found in measurements if found.fallback}
     return ColumnMapping(
         measurements=tuple(measurements),
         redshift=redshift,
@@ -57,11 +63,29 @@ def recognise(
         classes=tuple(_matching(table, names.CLASS_NAMES)),
         reddening=next(iter(_matching(table, names.REDDENING_NAMES)), None),
         weight=weight,
+        simulated=simulated,
+        early_type=next(iter(_matching(table, [names.plain(names.EARLY_TYPE)])), None),
         unused=(
             *(c.name for c in columns if c.role == "value" and c.name not in used),
-            *filter(names.is_unknown_band, table.names),
+            *(name for name in table.names if names.is_unknown_band(name) and name not in used),
         ),
     )
+
+
+def _simulated_measurements(table: Table) -> list[Measurement]:
+    """A simulated survey may call its bands anything, so they are taken as they were written."""
+    bands = [name.removeprefix("flux_") for name in table.columns if name.startswith("flux_")]
+    return [
+        Measurement(
+            band=band,
+            quantity="flux",
+            value=f"flux_{band}",
+            error=f"flux_err_{band}",
+            unit="nanomaggies",
+        )
+        for band in bands
+        if f"flux_err_{band}" in table.columns
+    ]
 
 
 def _matching(table: Table, wanted: Sequence[str]) -> list[str]:

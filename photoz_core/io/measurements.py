@@ -11,6 +11,7 @@ from photoz_core.io.names import (
     DEREDDENED,
     NEAR_INFRARED,
     PARTIAL_APERTURES,
+    PROFILE_FIT,
     TOTAL_APERTURES,
     BandColumn,
     Quantity,
@@ -24,7 +25,13 @@ _Set = dict[str, BandColumn]
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
-    """The columns that give one band."""
+    """The columns that give one band.
+
+    filter: its name in speclite, where the columns' names tell it.
+    vega: whether the values are Vega magnitudes.
+    unit: that of a flux whose column states none, where it is known.
+    fallback: a flux of the same aperture, for the rows where it is too low to have a magnitude.
+    """
 
     band: str
     quantity: Quantity
@@ -34,6 +41,10 @@ class Measurement:
     transmission: str | None = None
     extinction: str | None = None
     family: frozenset[str] = frozenset()
+    filter: str | None = None
+    vega: bool = False
+    unit: str | None = None
+    fallback: "Measurement | None" = None
 
 
 def choose_measurements(columns: Sequence[BandColumn], table_name: str) -> list[Measurement]:
@@ -44,7 +55,9 @@ def choose_measurements(columns: Sequence[BandColumn], table_name: str) -> list[
     for candidate in sets:
         rival = next((taken for taken in chosen if taken.keys() & candidate.keys()), None)
         if rival is None:
-            if not chosen or _is_partial(candidate) <= _is_partial(chosen[0]):
+            # WISE resolves few galaxies, so its photometry goes with any aperture.
+            others = [taken for taken in chosen if not _first(taken).band.startswith("W")]
+            if not others or _is_partial(candidate) <= _is_partial(others[0]):
                 chosen.append(candidate)
         elif _rank(rival) == _rank(candidate) and _first(rival).family != _first(candidate).family:
             raise InputError(
@@ -111,6 +124,8 @@ def _rank(found: _Set) -> tuple[bool, int, bool, int]:
     words = _apertures(found)
     order = (*PARTIAL_APERTURES, *TOTAL_APERTURES)
     aperture = next((index for index, word in enumerate(order) if word in words), -1)
+    if PROFILE_FIT in words:  # WISE's w1mag, beside it, is light in an aperture
+        aperture = -2
     return _is_partial(found), -len(found), words.isdisjoint(DEREDDENED), aperture
 
 
@@ -122,6 +137,11 @@ def _measurement(value: BandColumn, columns: Sequence[BandColumn]) -> Measuremen
     same_band = [column for column in columns if column.band == value.band]
     extra = {column.role: column.name for column in same_band}
     error = _error_column(value, columns)
+    fluxes = (
+        _measurement(column, columns)
+        for column in same_band
+        if (column.role, column.quantity, column.family) == ("value", "flux", value.family)
+    )
     return Measurement(
         band=value.band,
         quantity=value.quantity or "magnitude",
@@ -131,6 +151,7 @@ def _measurement(value: BandColumn, columns: Sequence[BandColumn]) -> Measuremen
         transmission=extra.get("transmission"),
         extinction=extra.get("extinction"),
         family=value.family,
+        fallback=next(fluxes, None) if value.quantity == "magnitude" and value.family else None,
     )
 
 

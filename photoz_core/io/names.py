@@ -25,6 +25,9 @@ ID_NAMES = (
 )  # fmt: skip
 CLASS_NAMES = ("spectype", "specclass", "class", "objtype", "type")
 REDDENING_NAMES = ("ebv", "ebvsfd", "ebvsfd98")
+SIMULATED, EARLY_TYPE = "simulated", "early_type"
+# The family of WISE's own photometry, as in w1mpro.
+PROFILE_FIT = "mpro"
 
 DEREDDENED = frozenset({"dered", "dereddened", "corrected"})
 TOTAL_APERTURES = ("cmodel", "model", "total", "tot", "auto", "kron", "petro", "gaap")
@@ -43,7 +46,9 @@ _ROLES: dict[str, Role] = {
 }  # fmt: skip
 # Without "mag" or "flux" in it, a name may hold only these words: nobs_g is no magnitude.
 _PLAIN_WORDS = {*_SURVEYS, *DEREDDENED, *TOTAL_APERTURES, *PARTIAL_APERTURES, "ab", "band", "mw"}
-_NOT_PHOTOMETRY = re.compile(r"frac|flag|abs|rest|lim|depth|gaia|snr|mask|sky|zp|zero")
+_NOT_PHOTOMETRY = re.compile(
+    r"frac|flag|abs|rest|lim|depth|gaia|snr|mask|sky|zp|zero|^(std|npt|min|max)$"
+)
 _KEYWORD = r"(magnitude|mag|flux|luptitude|lupt|error|(?<!fib)err|ivar|sigma)"
 _JOINED = "|".join(sorted({*_PLAIN_WORDS, "mean"} - {"ab", "mw"}))
 
@@ -73,7 +78,12 @@ def plain(name: str) -> str:
 
 def may_matter(name: str) -> bool:
     known = (*ID_NAMES, *CLASS_NAMES, *REDDENING_NAMES, *sum(REDSHIFT_RANKS, ()))
-    return plain(name) in known or parse_band_column(name) is not None
+    return (
+        plain(name) in known
+        or name.lower() in (SIMULATED, EARLY_TYPE)
+        or name.startswith("flux_")
+        or parse_band_column(name) is not None
+    )
 
 
 def is_unknown_band(name: str) -> bool:
@@ -123,6 +133,9 @@ def _without_unit(name: str) -> str:
 
 def _words(name: str) -> list[str]:
     """Split `modelMagErr_g`, `gKronMag` or `eg` into words, without relying on letter case."""
+    if wise := re.fullmatch(r"(w[1-4])(sig)?(mpro|flux)", name.lower()):
+        quantity = "flux" if wise[3] == "flux" else "mag"
+        return list(filter(None, [wise[1], wise[2], quantity, PROFILE_FIT]))
     words = []
     for part in re.findall(r"[^\W_]+", name):
         for piece in filter(None, re.split(_KEYWORD, part, flags=re.IGNORECASE)):

@@ -1,11 +1,12 @@
 """From any source to a `Catalog`, with an account of how it was read."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Mask
 from photoz_core.catalog import Catalog, Reading
 from photoz_core.errors import InputError
 from photoz_core.io.fluxes import read_fluxes
@@ -51,6 +52,9 @@ def build_catalog(table: Table, mapping: ColumnMapping) -> Catalog:
         dropped["without a redshift"] = unknown
     bands = tuple(measurement.band for measurement in mapping.measurements)
     ids = None if mapping.identifier is None else table.identifiers(mapping.identifier)[kept]
+    filters, selection_band = _described(table, bands)
+    filters = {found.band: found.filter for found in mapping.measurements if found.filter} | filters
+    simulated = mapping.simulated is not None and bool(_flags(table, mapping.simulated).any())
     return Catalog(
         name=table.name,
         bands=bands,
@@ -61,15 +65,40 @@ def build_catalog(table: Table, mapping: ColumnMapping) -> Catalog:
         ids=ids,
         parent=parents(flux, ids),
         weight=None if mapping.weight is None else table.numbers(mapping.weight)[kept],
+        early_type=None if mapping.early_type is None else _flags(table, mapping.early_type)[kept],
+        filters=filters,
+        selection_band=selection_band,
+        simulated=simulated,
         reading=Reading(
             rows=rows,
             usable=len(redshift) - unknown,
             redshift_column=mapping.redshift,
             band_columns={found.band: found.value for found in mapping.measurements},
             dropped=dropped,
-            notes=(*fluxes.notes, *_gap_notes(bands, flux), *_column_notes(mapping)),
+            notes=(
+                *(["These galaxies are simulated."] if simulated else []),
+                *fluxes.notes,
+                *([f"Filters: {', '.join(filters.values())}."] if filters else []),
+                *_gap_notes(bands, flux),
+                *_column_notes(mapping),
+            ),
         ),
     )
+
+
+def _flags(table: Table, column: str) -> Mask:
+    return table.holds(column, ["1", "1.0", "true", "t", "yes"])
+
+
+def _described(table: Table, bands: Sequence[str]) -> tuple[dict[str, str], str | None]:
+    """The filters and selection band that `write_catalog` recorded. Anything else is ignored."""
+    try:
+        description = json.loads(table.description)
+        stated, selection_band = description["filters"], description["selection_band"]
+        filters = {band: str(stated[band]) for band in bands if band in stated}
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return {}, None
+    return filters, selection_band if selection_band in bands else None
 
 
 def _gap_notes(bands: Sequence[str], flux: Floats) -> Iterator[str]:

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from photoz_core.assets import data_file
 from photoz_core.catalog import Catalog, Reading
 from photoz_core.errors import InputError
+from photoz_core.io.systems import LSST, SDSS
 
 SHIPPED: dict[str, str] = {
     "sdss": "SDSS, real ugriz",
@@ -35,6 +36,7 @@ def shipped_catalog(name: str) -> Catalog:
         redshift=table["redshift"].to_numpy().astype(float),
         ids=table["id"].to_numpy(),
         simulated=simulated,
+        filters=dict(LSST if simulated else SDSS),
         selection_band="i" if simulated else "r",
         reading=Reading(
             rows=len(table),

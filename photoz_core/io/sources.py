@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from photoz_core.errors import InputError
-from photoz_core.io.table import Table, Wanted
+from photoz_core.io.table import DESCRIPTION_KEY, Table, Wanted
 from photoz_core.io.text import read_text
 
 # Text formats that describe their own columns, by their first line and astropy's name for them.
@@ -101,7 +101,10 @@ def _read_parquet(stream: Any, name: str, wanted: Wanted) -> Table:
     names = file.schema_arrow.names
     loaded = file.read([column for column in names if wanted(column)])
     columns = dict(zip(loaded.column_names, loaded.columns, strict=True))
-    return Table(name=name, names=names, columns=columns)
+    description = (file.schema_arrow.metadata or {}).get(DESCRIPTION_KEY.encode(), b"")
+    return Table(
+        name=name, names=names, columns=columns, description=description.decode(errors="replace")
+    )
 
 
 def _read_hdf5(stream: Any, name: str, wanted: Wanted) -> Table:
@@ -150,6 +153,7 @@ def _from_astropy(source: Any, name: str, wanted: Wanted) -> Table:
             for column, values in used.items()
             if getattr(values, "unit", None) is not None
         },
+        description=str(getattr(source, "meta", {}).get(DESCRIPTION_KEY, "")),
     )
 
 

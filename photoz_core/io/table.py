@@ -16,6 +16,9 @@ from photoz_core.errors import InputError
 Wanted = Callable[[str], bool]
 """Says from its name whether a column is worth loading."""
 
+# In a Parquet or FITS header, this key holds what the columns cannot say, as JSON.
+DESCRIPTION_KEY = "PHOTOZ"
+
 _MISSING = r"(?i)^(|[-–—]+|\.+|\?|#?n/?a|<na>|null|none|masked|indef)$"
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$"
 
@@ -27,6 +30,7 @@ class Table:
     names: every column of the source, loaded or not.
     columns: one-dimensional NumPy (perhaps masked) or Arrow arrays.
     decimal: the decimal mark of numbers that are stored as text.
+    description: the text under `DESCRIPTION_KEY`, if any.
     """
 
     name: str
@@ -34,6 +38,7 @@ class Table:
     columns: Mapping[str, Any]
     units: Mapping[str, str] = field(default_factory=dict)
     decimal: str = "."
+    description: str = ""
 
     def numbers(self, name: str) -> Floats:
         """Blank cells give NaN; any other text that is not a number is refused."""

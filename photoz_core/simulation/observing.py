@@ -9,6 +9,7 @@ from photoz_core.arrays import Floats, Mask
 from photoz_core.catalog import Catalog
 from photoz_core.jobs import map_in_threads, spans
 from photoz_core.photometry import POGSON, flux_from_magnitude
+from photoz_core.simulation.draws import quick_normal
 from photoz_core.simulation.light import true_fluxes
 from photoz_core.simulation.population import BLOCK, Galaxies
 from photoz_core.simulation.survey import TYPICAL_MAGNITUDE, Survey, check_number
@@ -81,7 +82,8 @@ def expose(galaxies: Galaxies, survey: Survey) -> Exposure:
         flux[block] = true_fluxes(galaxies, filters, block)
         sky_error[block] = _sky_errors(galaxies, survey, block)
         for column, band in enumerate(survey.band_names):
-            noise[block, column] = _normal(galaxies, f"{survey.name}/{band}/noise", block)
+            random = galaxies.stream(f"{survey.name}/{band}/noise", block)
+            noise[block, column] = random.standard_normal(block.stop - block.start, np.float32)
 
     map_in_threads(fill, spans(len(galaxies), BLOCK), "Observing galaxies")
     return Exposure(
@@ -98,16 +100,13 @@ def expose(galaxies: Galaxies, survey: Survey) -> Exposure:
 def _sky_errors(galaxies: Galaxies, survey: Survey, block: slice) -> Floats:
     fainter = galaxies.magnitude[block] - TYPICAL_MAGNITUDE
     # Half of the variance in depth is the galaxy's size, which every band and survey shares.
-    size = _normal(galaxies, "size", block)
+    size = quick_normal(galaxies.stream("size", block), len(fainter))
     depths = []
     for band in survey.bands:
         depth = float(band.depth) + float(band.growth) * fainter
         if band.patchiness:
-            patch = _normal(galaxies, f"{survey.name}/{band.name}/depth", block)
+            random = galaxies.stream(f"{survey.name}/{band.name}/depth", block)
+            patch = quick_normal(random, len(fainter))
             depth += float(band.patchiness) * 0.5**0.5 * (size + patch)
         depths.append(depth)
     return flux_from_magnitude(np.stack(depths, axis=1)) / 5
-
-
-def _normal(galaxies: Galaxies, purpose: str, block: slice) -> Floats:
-    return galaxies.stream(purpose, block).standard_normal(block.stop - block.start, np.float32)

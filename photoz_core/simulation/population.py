@@ -10,6 +10,7 @@ from photoz_core.arrays import Floats, Mask
 from photoz_core.errors import InputError
 from photoz_core.jobs import map_in_threads, spans
 from photoz_core.randomness import generator, keys
+from photoz_core.simulation.draws import quick_normal
 from photoz_core.simulation.templates import KNOTS, LAST_EARLY, LAST_TEMPLATE
 
 LARGEST_SIZE = 20_000_000
@@ -46,11 +47,15 @@ class Kind:
 
 @dataclass(frozen=True, kw_only=True)
 class Population:
-    """The recipe of a sample, whose magnitudes are AB in the speclite filter `filter`."""
+    """The recipe of a sample, whose magnitudes are AB in the speclite filter `filter`.
+
+    bright_end: the magnitude at which counts have fallen to half of their power law.
+    """
 
     name: str
     filter: str
     highest_redshift: float
+    bright_end: float
     kinds: tuple[Kind, ...] = field(repr=False)
 
 
@@ -123,7 +128,7 @@ def _fill(galaxies: Galaxies, block: slice) -> None:
     counts = random.multinomial(BLOCK, shares / shares.sum())
     rows = random.permutation(BLOCK)[: block.stop - block.start]
     parts = [
-        _draw_kind(kind, count, galaxies.population.highest_redshift, random)
+        _draw_kind(kind, count, galaxies.population, random)
         for kind, count in zip(kinds, counts, strict=True)
     ]
     for name in parts[0]:
@@ -131,24 +136,37 @@ def _fill(galaxies: Galaxies, block: slice) -> None:
 
 
 def _draw_kind(
-    kind: Kind, count: int, highest_redshift: float, random: np.random.Generator
+    kind: Kind, count: int, population: Population, random: np.random.Generator
 ) -> dict[str, Floats]:
-    brighter = random.standard_exponential(count) / (kind.slope * np.log(10))
-    magnitude = random.normal(*kind.limit, count) - brighter
-    redshift = _draw_redshifts(kind, magnitude, highest_redshift, random)
-    place = random.normal(*kind.template, count) + kind.evolution * (redshift - kind.redshift[0])
-    departure = random.standard_normal((count, len(KNOTS)), "f")
+    magnitude = _draw_magnitudes(kind, count, population.bright_end, random)
+    redshift = _draw_redshifts(kind, magnitude, population.highest_redshift, random)
+    place = kind.template[0] + kind.template[1] * quick_normal(random, count)
+    place += kind.evolution * (redshift - kind.redshift[0])
+    departure = quick_normal(random, count, len(KNOTS))
     departure *= np.float32(kind.scatter) * KNOTS["scatter"]
     departure -= kind.excess[0] * KNOTS["ultraviolet"] + kind.excess[1] * KNOTS["infrared"]
     return {
         "magnitude": magnitude,
         "redshift": redshift,
         # Folded back at both ends, so that no two galaxies share the first or last template.
-        "template": LAST_TEMPLATE - np.abs(LAST_TEMPLATE - place % (2 * LAST_TEMPLATE)),
+        "template": LAST_TEMPLATE - np.abs(LAST_TEMPLATE - np.abs(place) % (2 * LAST_TEMPLATE)),
         "dust": kind.dust * random.standard_exponential(count),
-        "lines": kind.lines * np.exp(0.6 * random.standard_normal(count)),
+        "lines": kind.lines * np.exp(0.6 * quick_normal(random, count)),
         "departure": departure,
     }
+
+
+def _draw_magnitudes(
+    kind: Kind, count: int, bright_end: float, random: np.random.Generator
+) -> Floats:
+    """A power law alone would put a few of a million faint galaxies among the brightest stars."""
+    magnitude, waiting = np.empty(count), np.arange(count)
+    while waiting.size:
+        brighter = random.standard_exponential(waiting.size) / (kind.slope * np.log(10))
+        drawn = kind.limit[0] - brighter + kind.limit[1] * quick_normal(random, waiting.size)
+        magnitude[waiting] = drawn
+        waiting = waiting[random.random(waiting.size) * (1 + np.exp(bright_end - drawn)) > 1]
+    return magnitude
 
 
 def _draw_redshifts(

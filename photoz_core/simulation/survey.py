@@ -1,6 +1,7 @@
 """A survey is data: bands, their depths, and the population that it observes."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -13,7 +14,7 @@ from photoz_core.simulation.populations import LSST_GOLD
 
 DEPTHS = (10, 35)
 # Where depth depends on brightness, the stated one is that of a galaxy of this magnitude.
-TYPICAL_MAGNITUDE = 20.5
+TYPICAL_MAGNITUDE = 21.3
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Band:
     floor: float = 0.005
 
     def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not re.fullmatch(r"[A-Za-z0-9]{1,30}", self.name):
+            raise InputError(f"{self.name!r} cannot name a band; use only letters and digits.")
         check_filter(self.filter)
         ranges = {"depth": DEPTHS, "patchiness": (0, 2), "growth": (0, 1), "floor": (0, 1)}
         for name, (low, high) in ranges.items():
@@ -48,7 +51,6 @@ class Survey:
     name: names its catalogues. Surveys of different names have independent noise.
     bands: from blue to red.
     size: how many galaxies are drawn unless another number is asked for.
-    vega: the bands that its files give in Vega magnitudes. In memory, all are AB.
     """
 
     name: str
@@ -56,11 +58,9 @@ class Survey:
     population: Population = LSST_GOLD
     size: int = 100_000
     label: str = ""
-    vega: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "bands", tuple(self.bands))
-        object.__setattr__(self, "vega", tuple(self.vega))
         object.__setattr__(self, "label", self.label or f"{self.name}, simulated")
         if len(set(self.band_names)) < max(len(self.bands), 2):
             raise InputError(

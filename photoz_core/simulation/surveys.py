@@ -6,7 +6,7 @@ from photoz_core.simulation.survey import Band, Survey
 
 # How errors vary among DESI DR1's galaxies in the Legacy Surveys. For Pan-STARRS and CatWISE the
 # same is an assumption, which leaves filters and depths as the only differences between them.
-_OPTICAL = {"patchiness": 0.35, "growth": 0.19, "floor": 0.0}
+_OPTICAL = {"patchiness": 0.35, "growth": 0.22, "floor": 0.0}
 _WISE = {"patchiness": 0.16, "growth": 0.06, "floor": 0.0}
 
 
@@ -16,7 +16,7 @@ def _bands(group: str, shape: dict[str, float] | None = None, **depths: float) -
     )
 
 
-# Assumption: the depths of an early design of DES, which Bonfield et al. (2010) do not list.
+# Assumption: the depths of an early design of DES, which paper B does not list.
 _DES = _bands("decamDR1", g=25.35, r=24.85, i=25.05, z=24.65)
 
 _ALL = (
@@ -39,13 +39,12 @@ _ALL = (
             *_bands("panstarrs", _OPTICAL, g=23.3, r=23.2, i=23.1, z=22.3, y=21.4),
             *_bands("wise2010", _WISE, W1=20.4, W2=19.8),
         ),
-        vega=("W1", "W2"),
     ),
     Survey(
         name="des-dune",
         label="DES and DUNE, simulated",
         population=DUNE,
-        size=142_803,  # Bonfield et al. (2010), section 2.2
+        size=142_803,  # paper B, section 2.2
         # Assumptions: DUNE's depths, and Euclid's filters in place of its own.
         bands=(
             *_DES[:2],

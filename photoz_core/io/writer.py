@@ -1,0 +1,133 @@
+"""A catalogue as a file that `read_catalog` reads back to the same fluxes."""
+
+import json
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from photoz_core.arrays import Floats
+from photoz_core.catalog import Catalog
+from photoz_core.errors import InputError
+from photoz_core.io.fluxes import NANOMAGGIES_PER_JANSKY, WISE_LIMIT_SIGMAS
+from photoz_core.io.names import EARLY_TYPE, SIMULATED
+from photoz_core.io.systems import LEGACY, PANSTARRS, VEGA_OFFSETS, WISE
+from photoz_core.io.table import DESCRIPTION_KEY
+from photoz_core.photometry import POGSON, magnitude_from_flux
+
+_Columns = dict[str, NDArray[Any]]
+_NO_VALUE = -999
+
+
+def write_catalog(catalog: Catalog, path: str | Path) -> None:
+    """Parquet, FITS or CSV, by the name's ending. The file appears whole or not at all."""
+    path = checked_destination(path)
+    description = {"filters": dict(catalog.filters), "selection_band": catalog.selection_band}
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        try:
+            with partial.open("wb") as file:
+                _WRITERS[path.suffix.lower()](_columns(catalog), json.dumps(description), file)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written ({error.strerror or error}); choose another place."
+        ) from error
+
+
+def checked_destination(path: str | Path) -> Path:
+    """Refuse a name that cannot be written, before any work is spent on its contents."""
+    path = Path(path)
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path.name} names no format; end it in .parquet, .fits or .csv.")
+    try:
+        path = path.expanduser()
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}; make it or choose another.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file; give the name of a file.")
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{path} cannot be written; choose another name or place.") from error
+    return path
+
+
+def _columns(catalog: Catalog) -> _Columns:
+    columns: _Columns = {} if catalog.ids is None else {"id": catalog.ids}
+    columns["redshift"] = catalog.redshift
+    filters = {(band, catalog.filters.get(band)) for band in catalog.bands}
+    panstarrs = filters <= (PANSTARRS | WISE).items()
+    for band, flux, error in zip(catalog.bands, catalog.flux.T, catalog.flux_error.T, strict=True):
+        if panstarrs:
+            columns |= (_wise_columns if band in WISE else _panstarrs_columns)(band, flux, error)
+        elif filters <= LEGACY.items():
+            columns |= {f"flux_{band}": flux, f"flux_ivar_{band}": error**-2}
+        else:
+            columns |= {f"flux_{band}": flux, f"flux_err_{band}": error}
+    if catalog.weight is not None:
+        columns["weight"] = catalog.weight
+    if catalog.early_type is not None:
+        columns[EARLY_TYPE] = catalog.early_type.astype("u1")
+    if catalog.simulated:
+        # A column, unlike a header, stays with the rows through any other program.
+        columns[SIMULATED] = np.ones(len(catalog), "u1")
+    return columns
+
+
+def _panstarrs_columns(band: str, flux: Floats, error: Floats) -> _Columns:
+    """A magnitude cannot hold a negative flux, so fluxes stand beside them, as in the survey's."""
+    with np.errstate(divide="ignore"):
+        spread = POGSON * error / flux
+    return {
+        f"{band}KronMag": np.where(flux > 0, magnitude_from_flux(flux.astype(float)), _NO_VALUE),
+        f"{band}KronMagErr": np.where(flux > 0, spread, _NO_VALUE),
+        f"{band}KronFlux": flux / NANOMAGGIES_PER_JANSKY,
+        f"{band}KronFluxErr": error / NANOMAGGIES_PER_JANSKY,
+    }
+
+
+def _wise_columns(band: str, flux: Floats, error: Floats) -> _Columns:
+    """Vega magnitudes and nanomaggies. A magnitude without an error is an upper limit."""
+    name, to_vega = band.lower(), np.exp(VEGA_OFFSETS[band] / POGSON)
+    shown = np.where(flux <= 0, WISE_LIMIT_SIGMAS * error, flux).astype(float)
+    return {
+        f"{name}mpro": magnitude_from_flux(shown * to_vega),
+        f"{name}sigmpro": np.where(flux > 0, POGSON * error / shown, np.nan).astype("f4"),
+        f"{name}flux": (flux * to_vega).astype("f4"),
+        f"{name}sigflux": (error * to_vega).astype("f4"),
+    }
+
+
+def _write_parquet(columns: _Columns, description: str, file: BinaryIO) -> None:
+    table = pa.table(columns, metadata={DESCRIPTION_KEY: description})
+    pq.write_table(table, file, use_dictionary=False)
+
+
+def _write_fits(columns: _Columns, description: str, file: BinaryIO) -> None:
+    from astropy.table import Table
+
+    texts = {name: values.astype(str) for name, values in columns.items() if values.dtype == object}
+    table = Table(columns | texts, meta={DESCRIPTION_KEY: description}, copy=False)
+    table.write(file, format="fits")
+
+
+def _write_csv(columns: _Columns, _: str, file: BinaryIO) -> None:
+    """No description: a comment line would trip other programs' readers."""
+    file.write(",".join(columns).encode() + b"\n")
+    pyarrow.csv.write_csv(pa.table(columns), file, pyarrow.csv.WriteOptions(include_header=False))
+
+
+_WRITERS: dict[str, Callable[[_Columns, str, BinaryIO], None]] = {
+    ".parquet": _write_parquet,
+    ".pq": _write_parquet,
+    ".fits": _write_fits,
+    ".fit": _write_fits,
+    ".csv": _write_csv,
+}
