@@ -39,7 +39,7 @@ class _Spectra:
             for cells in (table.continuum.ravel(), table.continuum[1:].ravel())
         )
         lines = _between(table.lines.take(self.row), table.lines[1:].take(self.row), self.up)
-        dimming = self.dust * table.dust.take(self.row)
+        dimming = self.dust * table.dust.take(self.cell)
         dimming += np.einsum("gk,gk->g", self.departure, table.knots.take(self.row, axis=0))
         return (_between(lower, upper, self.up) + self.lines * lines) * np.exp(-dimming / POGSON)
 

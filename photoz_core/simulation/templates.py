@@ -7,6 +7,7 @@ import numpy as np
 
 from photoz_core.arrays import Floats
 from photoz_core.assets import data_file
+from photoz_core.photometry import POGSON
 from photoz_core.simulation.absorption import dust_attenuation
 from photoz_core.simulation.filters import filter_curve
 from photoz_core.simulation.spectra import band_fluxes
@@ -35,6 +36,8 @@ KNOTS = np.array(
 # Rest angstroms, and flux relative to H alpha: [O II], H beta, [O III] twice, H alpha. Assumed.
 _LINES = ((3728, 0.6), (4863, 0.28), (4960, 0.17), (5008, 0.5), (6565, 1.0))
 _NORMALISED_BETWEEN = (6300, 6800)
+# A band's dimming is nearly proportional to E(B-V), and is exact at this one.
+_MEASURED_AT_DUST = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class FilterTable:
 
     continuum: (rows, templates) flux of each template.
     lines: (rows,) flux of the emission lines, for each angstrom of H alpha's equivalent width.
-    dust: (rows,) magnitudes for each unit of E(B-V).
+    dust: (rows, templates) magnitudes for each unit of E(B-V).
     knots: (rows, knots) magnitudes for each magnitude of departure at a knot.
     """
 
@@ -66,20 +69,20 @@ def cosmos_templates() -> tuple[Floats, Floats]:
 def filter_table(name: str) -> FilterTable:
     redshifts = np.expm1(REDSHIFT_STEP * np.arange(_ROWS))
     wavelength, spectra = cosmos_templates()
-    # Dust and departures are smooth, so each is taken as its mean over the band.
-    smooth = [
-        dust_attenuation(wavelength),
-        *(
-            np.interp(np.log(wavelength), np.log(KNOTS["wavelength"]), k)
-            for k in np.eye(len(KNOTS))
-        ),
+    dusty = spectra * np.exp(-_MEASURED_AT_DUST * dust_attenuation(wavelength) / POGSON)
+    clear, dimmed = np.split(band_fluxes(wavelength, [*spectra, *dusty], redshifts, [name]), 2, 1)
+    passed = np.divide(dimmed, clear, out=np.ones_like(clear), where=(dimmed > 0) & (clear > 0))
+    # A departure is smooth, so it is taken as its mean over the band.
+    tents = [
+        np.interp(np.log(wavelength), np.log(KNOTS["wavelength"]), knot) / wavelength**2
+        for knot in np.eye(len(KNOTS))
     ]
-    means = band_fluxes(wavelength, smooth / wavelength**2, redshifts, [name], absorption=False)
+    means = band_fluxes(wavelength, tents, redshifts, [name], absorption=False)
     return FilterTable(
-        continuum=band_fluxes(wavelength, spectra, redshifts, [name])[..., 0].astype("f4"),
+        continuum=clear[..., 0].astype("f4"),
         lines=_line_fluxes(name, redshifts).astype("f4"),
-        dust=means[:, 0, 0].astype("f4"),
-        knots=means[:, 1:, 0].astype("f4"),
+        dust=(-POGSON * np.log(passed[..., 0]) / _MEASURED_AT_DUST).astype("f4"),
+        knots=means[..., 0].astype("f4"),
     )
 
 

@@ -95,9 +95,7 @@ def test_galaxies_have_the_colours_of_their_spectra(dust, lines):
         spectrum = np.interp(wavelength, coarse, mixed) + galaxies.lines[row] * emission
         spectrum *= 10 ** (-0.4 * galaxies.dust[row] * dust_attenuation(wavelength))
         theirs = speclite_magnitudes(wavelength, spectrum, galaxies.redshift[row])
-        # Dust is averaged over a band, which is roughest in one as broad as VIS.
-        tolerance = [0.05 if dust and name == "Euclid-VIS" else 0.015 for name in FILTERS]
-        assert np.all(np.abs(colours(ours) - colours(theirs)) < tolerance)
+        assert_allclose(colours(ours), colours(theirs), atol=0.015)
 
 
 def test_dust_law_gives_its_ratio_and_unit_reddening():
@@ -191,6 +189,12 @@ def test_every_survey_gives_a_whole_catalogue(name):
     assert 0.002 < catalog.redshift.min() < catalog.redshift.max()
     assert catalog.redshift.max() < SURVEYS[name].population.highest_redshift
     assert 0.05 < catalog.early_type.mean() < 0.7
+
+
+def test_extreme_filters_give_finite_fluxes_at_every_redshift():
+    extremes = ["galex-fuv", "odin-N419", "gaiadr3-G", "wise2010-W4"]
+    fluxes = true_fluxes(drawn(5000, redshift=(4, 0, 1), dust=0.3, scatter=0.05), extremes)
+    assert np.all(np.isfinite(fluxes) & (fluxes >= 0))
 
 
 def test_borrowing_filters_and_depths():
