@@ -21,13 +21,16 @@ class Markup(JSComponent):
 
 
 class Tab(JSComponent):
-    """The user's browser tab: it says which frame it has painted, and keeps its address current.
+    """The user's browser tab: it says what it has painted and when the hand lets go, and keeps
+    its address current.
 
-    Panel's location would add an entry to the history for every change.
+    A slider says nothing if it is let go where it last was, and Panel's location would add an entry
+    to the history for every change.
     """
 
     frame = param.Integer(0)
     painted = param.Integer(0)
+    releases = param.Integer(0)
     query = param.String()
 
     _esm: ClassVar[str] = """
@@ -38,6 +41,9 @@ class Tab(JSComponent):
       const locate = () => {
         const theme = location.search.includes("theme=dark") ? "&theme=dark" : ""
         if (model.query) history.replaceState(null, "", `?${model.query}${theme}`)
+      }
+      for (const kind of ["pointerup", "pointercancel", "keyup"]) {
+        addEventListener(kind, () => setTimeout(() => { model.releases += 1 }), true)
       }
       model.on("frame", acknowledge)
       model.on("query", locate)

@@ -95,9 +95,9 @@ class LiveLoop(Generic[Request, SomeFrame]):
         self._settled = settled
         self._changed.set()
 
-    def cancel(self) -> None:
+    def cancel(self, reason: str = "Cancelled. Move any control to start again.") -> None:
         self._abandon()
-        self._show(partial(self._screen.stop, "Cancelled. Move any control to start again."))
+        self._show(partial(self._screen.stop, reason))
 
     def _abandon(self) -> None:
         self._wanted = None

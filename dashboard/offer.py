@@ -8,13 +8,13 @@ from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
 from photoz_core.experiment.presets import OPENING_PRESET, preset
 from photoz_core.experiment.settings import Experiment
-from photoz_core.experiment.sources import NAMED
-from photoz_core.io import read_catalog
+from photoz_core.experiment.sources import NAMED, resolve
+from photoz_core.simulation import Survey
 
 
 @dataclass(frozen=True)
 class Offer:
-    files: tuple[Catalog, ...] = ()
+    files: tuple[Catalog | Survey, ...] = ()
 
     @property
     def sources(self) -> dict[str, Any]:
@@ -23,7 +23,7 @@ class Offer:
 
     @property
     def labels(self) -> dict[str, str]:
-        return {file.name: file.name for file in self.files} | NAMED
+        return {file.name: getattr(file, "label", file.name) for file in self.files} | NAMED
 
     @property
     def opening(self) -> Experiment:
@@ -31,7 +31,7 @@ class Offer:
 
 
 def offer_catalogs(paths: Sequence[str]) -> Offer:
-    files = tuple(read_catalog(path) for path in dict.fromkeys(paths))
+    files = tuple(resolve(path) for path in dict.fromkeys(paths))
     names = [file.name for file in files]
     for name in names:
         if names.count(name) > 1 or name in NAMED:

@@ -23,3 +23,8 @@ MATERIAL = {
 PAGE = {"& .header": {"backgroundColor": "#1b3a57", "color": "white", "boxShadow": "none"}}
 MUTED = "var(--mui-palette-text-secondary)"
 RULE = "1px solid var(--mui-palette-divider)"
+
+
+def subscripted(symbol: str, subscript: str) -> str:
+    """An axis label in TeX. Bokeh keeps its first colour, so that must suit both themes."""
+    return rf"$$\color[RGB]{{122,128,138}}{{{symbol}_\mathrm{{{subscript}}}}}$$"

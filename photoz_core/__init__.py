@@ -26,11 +26,14 @@ _HOMES = {
     "Posteriors": "posteriors",
     "Result": "experiment.result",
     "SamplePosteriors": "posteriors",
+    "SURVEYS": "simulation",
+    "Survey": "simulation",
     "Verdict": "diagnostics",
     "diagnose": "diagnostics",
     "preset": "experiment.presets",
     "read_catalog": "io",
     "run": "experiment.runner",
+    "simulate": "simulation",
 }
 __all__ = list(_HOMES)
 

@@ -149,6 +149,10 @@ class Catalog:
         return bool(np.any(ordered[1:] == ordered[:-1]))
 
     @property
+    def weight_or_one(self) -> Floats:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    @property
     def observed(self) -> Mask:
         return ~np.isnan(self.flux)
 

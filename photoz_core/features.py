@@ -15,7 +15,7 @@ LEARNING_ROWS = 4000
 
 # Trees cut along one feature at a time, so "colour-shapes" spells out the slanted directions too:
 # the sum and the difference of neighbouring colours.
-FEATURE_SETS = ("colour-shapes", "colours", "magnitudes-colours", "magnitudes")
+FEATURE_SETS = ("colour-shapes", "colours", "colours-errors", "magnitudes-colours", "magnitudes")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +128,10 @@ class Features:
                 columns = [brightness, colours, bluer + redder, bluer - redder]
             case "colours":
                 columns = [brightness, colours]
+            case "colours-errors":
+                errors = self.luptitudes.errors(catalog)
+                of_colours = np.hypot(errors[:, :-1], errors[:, 1:])
+                columns = [brightness, colours, errors[:, [self.reference]], of_colours]
             case "magnitudes-colours":
                 columns = [values, colours]
             case _:

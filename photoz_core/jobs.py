@@ -39,7 +39,7 @@ class Job:
     ) -> None:
         self.threads = threads or _default_threads()
         self.on_progress = on_progress
-        self.progress = "Working", 0.0
+        self.progress, self._round = ("Working", 0.0), ""
         # An array, so that a compiled loop can watch it without the GIL.
         self.stop_flag = np.zeros(1, np.uint8)
 
@@ -52,9 +52,13 @@ class Job:
 
     def report(self, stage: str, share: float) -> None:
         self.check()
-        self.progress = stage, share
+        self.progress = f"{self._round}{stage.lower()}" if self._round else stage, share
         if self.on_progress:
-            self.on_progress(stage, share)
+            self.on_progress(*self.progress)
+
+    def count(self, noun: str, done: int, total: int) -> None:
+        """Say which of several rounds of the same stages is under way."""
+        self._round = f"{noun} {done + 1} of {total}, "
 
     @contextmanager
     def active(self) -> Iterator["Job"]:

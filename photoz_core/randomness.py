@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from photoz_core.arrays import Floats
 from photoz_core.compiled import inlined, kernel
@@ -35,6 +36,14 @@ def keys(seed: int, purpose: str, count: int) -> NDArray[np.uint64]:
 def uniform_by_label(labels: NDArray[np.uint64], seed: int, purpose: str) -> Floats:
     """A draw from [0, 1) for each label; equal labels get equal draws."""
     return _unit_draws(labels, keys(seed, purpose, 1)[0])
+
+
+def normal_by_label(labels: NDArray[np.uint64], seed: int, purpose: str, count: int) -> Floats:
+    """`count` standard normal draws for each label; asking for more keeps the earlier ones."""
+    draws = np.empty((len(labels), count), np.float32)
+    for column, key in enumerate(keys(seed, purpose, count)):
+        draws[:, column] = ndtri(_unit_draws(labels, key) + 2.0**-54)
+    return draws
 
 
 def hash_rows(values: Floats) -> NDArray[np.uint64]:

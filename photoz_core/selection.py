@@ -16,6 +16,7 @@ from photoz_core.randomness import uniform_by_label
 
 LEAST_TRAINING = 50
 LEAST_TEST = 50
+FLATTENING_BINS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,9 @@ class Selection:
     """The knobs of `Experiment` that choose galaxies; their meanings are declared there."""
 
     overlap: float = 100
+    swap: bool = False
+    tail_share: str = "natural"
+    flatten: float = 0
     train_size: int | None = None
     test_size: int | None = None
     band: str | None = None
@@ -73,6 +77,8 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
         for_training = _without_copies(for_training, catalog, target.parent[for_target], notes)
     train_rows = _cut(for_training, magnitude, train_range, "training", band, notes)
     target_rows = _cut(for_target, target_magnitude, target_range, "target", band, notes)
+    if selection.flatten and len(train_rows):
+        train_rows = _flattened(catalog, train_rows, selection.flatten / 100, selection.seed)
     _require(train_rows, for_training, LEAST_TRAINING, "training", "Training", selection)
     _require(target_rows, for_target, LEAST_TEST, "test", "Target", selection)
     for name, size, rows in (
@@ -148,7 +154,24 @@ def _split(
     luck = uniform_by_label(catalog.parent, selection.seed, "side")
     wanted = round(np.count_nonzero(core) * _training_share(selection, total))
     limit = np.partition(luck[core], wanted - 1)[wanted - 1] if wanted else -1
-    return bright | (core & (luck <= limit)), faint | (core & (luck > limit))
+    if selection.tail_share == "paper" and selection.overlap < 100:
+        # Keeping this much of the core leaves each tail 1 - overlap^2 of its set.
+        kept = selection.overlap / (100 + selection.overlap)
+        core &= uniform_by_label(catalog.parent, selection.seed, "core") < kept
+    trained, tested = (faint, bright) if selection.swap else (bright, faint)
+    return trained | (core & (luck <= limit)), tested | (core & (luck > limit))
+
+
+def _flattened(catalog: Catalog, rows: Ints, strength: float, seed: int) -> Ints:
+    """Thin the peaks of n(z); at full strength, down to the height of its sparsest tenth."""
+    redshift = catalog.redshift[rows]
+    edges = np.linspace(
+        np.quantile(redshift, 0.005), np.quantile(redshift, 0.995), FLATTENING_BINS + 1
+    )
+    bins = np.searchsorted(edges, redshift)
+    height = np.bincount(bins)[bins]
+    ceiling = height.max() ** (1 - strength) * np.quantile(height, 0.1) ** strength
+    return rows[uniform_by_label(catalog.parent[rows], seed, "flatten") * height < ceiling]
 
 
 def _training_share(selection: Selection, total: int) -> float:

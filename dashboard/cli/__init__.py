@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from dashboard.cli import inspect, run, serve
+from dashboard.cli import inspect, reproduce, run, serve, simulate
 from photoz_core.errors import InputError
 
-COMMANDS = (serve, run, inspect)
+COMMANDS = (serve, run, inspect, simulate, reproduce)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,11 +25,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         subparser.set_defaults(execute=command.execute)
         command.add_arguments(subparser)
     try:
-        options = parser.parse_args(arguments)
+        options, unknown = parser.parse_known_args(arguments)
+        if unknown:
+            hint = "name a file with --catalog" if "." in unknown[0] else "see the command's --help"
+            raise InputError(f"Unrecognized arguments: {' '.join(unknown)}; {hint}.")
         options.execute(options)
     except InputError as mistake:
         print(mistake, file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BrokenPipeError):
         return 130
     return 0

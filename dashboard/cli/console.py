@@ -4,7 +4,7 @@ import json
 import math
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,6 +13,20 @@ QUIET_SECONDS = 1.0
 
 def tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def tell_readings(files: Iterable[Any]) -> None:
+    """What was recognised and what was dropped, for those that are catalogues."""
+    for file in files:
+        if reading := getattr(file, "reading", None):
+            tell(f"{file.name}: {reading}\n")
+
+
+def print_table(header: Sequence[str], *rows: Sequence[str]) -> None:
+    """Aligned for a terminal, and valid Markdown."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, ["-" * width for width in widths], *rows):
+        print(f"| {' | '.join(map(str.ljust, row, widths))} |")
 
 
 def print_json(answer: dict[str, Any]) -> None:

@@ -48,6 +48,8 @@ def experiment_from(options: argparse.Namespace) -> Experiment:
 def _placeholder(knob: Knob) -> str:
     if knob.choices:
         return "|".join(knob.choices)
+    if knob.listing:
+        return knob.listing.example
     if knob.unit:
         return "PERCENT" if knob.unit == "%" else knob.unit.upper()
     return {int: "N", float: "X", object: "NAME|FILE"}.get(knob.kind, "NAME")

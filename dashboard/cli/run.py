@@ -2,7 +2,7 @@
 
 import argparse
 
-from dashboard.cli.console import print_json, progress, tell
+from dashboard.cli.console import print_json, progress, tell_readings
 from dashboard.cli.flags import add_json_flag, add_knob_flags, experiment_from
 from photoz_core.experiment.settings import Experiment
 
@@ -26,14 +26,12 @@ def execute(options: argparse.Namespace) -> None:
 
 def with_files_read(experiment: Experiment) -> Experiment:
     """Read the user's files once, and say what was recognised and what was dropped."""
-    from photoz_core.experiment.sources import NAMED
-    from photoz_core.io import read_catalog
+    from photoz_core.experiment.sources import NAMED, resolve
 
-    catalogs = {
-        role: read_catalog(source)
+    files = {
+        role: resolve(source)
         for role in ("catalog", "target")
         if (source := getattr(experiment, role)) is not None and source not in NAMED
     }
-    for catalog in catalogs.values():
-        tell(f"{catalog.name}: {catalog.reading}\n")
-    return experiment.replace(**catalogs)
+    tell_readings(files.values())
+    return experiment.replace(**files)

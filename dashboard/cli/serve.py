@@ -2,7 +2,7 @@
 
 import argparse
 
-from dashboard.cli.console import tell
+from dashboard.cli.console import tell, tell_readings
 from photoz_core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -32,8 +32,7 @@ def execute(options: argparse.Namespace) -> None:
         raise InputError(f"There is no port {options.port}; give --port a number up to 65535.")
     with announce_compiling(tell):
         offer = offer_catalogs(options.files)
-        for catalog in offer.files:
-            tell(f"{catalog.name}: {catalog.reading}\n")
+        tell_readings(offer.files)
         import panel as pn
 
         from dashboard import shell

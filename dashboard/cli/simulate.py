@@ -5,13 +5,14 @@ from pathlib import Path
 
 from dashboard.cli.console import print_json, progress
 from dashboard.cli.flags import add_json_flag
-from photoz_core.errors import InputError
-from photoz_core.simulation import SURVEYS
+from photoz_core.files import checked_destination
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "survey", metavar="SURVEY|FILE.toml", help=f"One of {', '.join(SURVEYS)}, or your own."
+        "survey",
+        metavar="SURVEY|FILE.toml",
+        help="A survey such as legacy or lsst-y1, or your own.",
     )
     parser.add_argument(
         "--out", metavar="FILE", required=True, help="Ends in .parquet, .fits or .csv."
@@ -33,14 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from photoz_core.io.writer import checked_destination, write_catalog
+    from photoz_core.io.writer import WRITERS, write_catalog
     from photoz_core.simulation import read_survey, simulate
 
-    out, survey = checked_destination(options.out), options.survey
-    if survey not in SURVEYS and Path(survey).suffix:
-        survey = read_survey(survey)
-        if out.exists() and out.samefile(Path(options.survey).expanduser()):
-            raise InputError(f"{out} is the survey's own file; give --out another name.")
+    out = checked_destination(options.out, WRITERS, [options.survey])
+    survey = read_survey(options.survey) if Path(options.survey).suffix else options.survey
     with progress():
         catalog = simulate(survey, options.size, seed=options.seed, depth=options.depth)
         write_catalog(catalog, out)

@@ -29,6 +29,7 @@ Window = tuple[Span, Span]
 CELLS = 150
 HISTOGRAM_BINS = 60
 CONTOUR_SHARES = (0.68, 0.95)
+SMALLEST_RING = 24  # vertices; smaller ones circle a galaxy or two
 FAINTEST_SHADE = 0.005
 
 DENSITY = Chart(
@@ -57,7 +58,7 @@ DENSITY = Chart(
         "pinned": Line(color=theme.PINNED, line_width=1.6, line_dash=[5, 3]),
         "contours": Line(color=theme.CONTOUR, line_width=1.1),
     },
-    options={"xlabel": r"$$z_\mathrm{spec}$$", "ylabel": r"$$z_\mathrm{phot}$$"},
+    options={"xlabel": theme.subscripted("z", "spec"), "ylabel": theme.subscripted("z", "phot")},
     borders=(70, 58, 4, 4),
     zoomable=True,
 )
@@ -144,9 +145,9 @@ def _contours(
     """They enclose shares of all the galaxies, so zooming in leaves them where they are."""
     if counts is None or window:
         counts = _aggregate(diagnosis, (0, z_max), (0, z_max))
-    smooth, levels = enclosing_levels(counts, CONTOUR_SHARES)
+    smooth, levels = enclosing_levels(counts, diagnosis.n_test, CONTOUR_SHARES)
     centres = (np.arange(CELLS) + 0.5) * z_max / CELLS
-    tracer = contourpy.contour_generator(centres, centres, smooth, line_type="ChunkCombinedNan")
-    lines = [line for level in levels if (line := tracer.lines(level)[0][0]) is not None]
+    tracer = contourpy.contour_generator(centres, centres, smooth)
+    lines = [line for level in levels for line in tracer.lines(level) if len(line) > SMALLEST_RING]
     gap = np.full((1, 2), np.nan)
     return points(*np.concatenate([gap, *(part for line in lines for part in (line, gap))]).T)

@@ -16,13 +16,13 @@ def _height(difference: ArrayLike) -> Floats:
 
 
 _TICKS = [
-    (float(_height(value)), f"{value:+g}".replace("-", "−") if value else "0")
-    for value in (-1, -0.1, -0.01, 0, 0.01, 0.1, 1)
+    (float(_height(value)), f"{value:+g}".replace("-", "−"))
+    for value in (-1, -0.1, -0.01, 0.01, 0.1, 1)
 ]
 
 MARGINAL = Chart(
     title="Marginal calibration",
-    reading="Keep within the dashed ±0.01. Above zero: redshifts too low. Grey: chance alone.",
+    reading="Predicted − true. Keep within the dashes. Above zero: z too low. Grey: chance.",
     layers={
         "null_band": Fill(color=theme.GUIDE, alpha=0.3),
         "limits": Line(color=theme.GUIDE, line_width=1.2, line_dash="dashed"),
@@ -31,7 +31,7 @@ MARGINAL = Chart(
     },
     options={
         "xlabel": "Redshift",
-        "ylabel": "Predicted − true CDF",
+        "ylabel": "CDF difference",
         "ylim": (_TICKS[0][0], _TICKS[-1][0]),
         "yticks": _TICKS,
     },

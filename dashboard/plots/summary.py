@@ -30,7 +30,7 @@ STYLE = f"""
 .tile sub {{ line-height: 0; }}
 .tile .mark {{ font-size: 9px; }}
 .tile .value {{ font-size: 19px; font-variant-numeric: tabular-nums; }}
-.tile .change {{ font-size: 12px; font-weight: 600; color: {theme.PINNED}; margin-left: 6px; }}
+.tile .change {{ font-size: 12.5px; line-height: 1; font-weight: 600; color: {theme.PINNED}; }}
 .tile .hint {{ font-size: 11px; color: {theme.MUTED}; overflow: hidden; text-overflow: ellipsis; }}
 """
 
@@ -79,20 +79,24 @@ def tiles(result: Result, pinned: Result | None = None) -> str:
     cells = [_metric_tile(tile, result, pinned, checks.get(tile.metric)) for tile in TILES]
     counts = f"{_count(result.n_train)} / {_count(result.n_test)}"
     exact = f"{result.n_train:,} training and {result.n_test:,} test galaxies"
-    hint = f"Pinned: {_count(pinned.n_train)} / {_count(pinned.n_test)}" if pinned else "Galaxies"
+    hint = (
+        f"Pinned: {_count(pinned.n_train)} / {_count(pinned.n_test)}"
+        if pinned
+        else f"KS of their n(z): {result.redshift_ks:.3f}"
+    )
     cells.append(_tile("sizes", "Training / test", counts, hint, exact))
     return f'<div class="tiles">{"".join(cells)}</div>'
 
 
 def _metric_tile(tile: Tile, result: Result, pinned: Result | None, check: Check | None) -> str:
     value = getattr(result.metrics, tile.metric)
-    text = _number(value, tile.form)
+    hint = tile.hint
     if pinned:
         change = _number(value - getattr(pinned.metrics, tile.metric), "+" + tile.form.lstrip("+"))
-        text += f'<span class="change" title="Change from the pinned result">{change}</span>'
+        hint = f'<span class="change">{change}</span> on pinned'
     name = f"<span>{tile.name}</span>" + (_mark(check.verdict) if check else "")
     definition = tile.definition + (f" (sampling error {check.error:.3f})" if check else "")
-    return _tile(tile.metric, name, text, tile.hint, definition)
+    return _tile(tile.metric, name, _number(value, tile.form), hint, definition)
 
 
 def _tile(key: str, name: str, value: str, hint: str, definition: str) -> str:

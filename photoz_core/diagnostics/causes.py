@@ -7,7 +7,7 @@ import numpy as np
 
 from photoz_core.arrays import Floats
 from photoz_core.diagnostics.diagnosis import Diagnosis
-from photoz_core.diagnostics.verdict import Verdict
+from photoz_core.diagnostics.verdict import KS_LIMIT, Verdict
 
 SMALL_TRAINING = 2000
 # The training set's range leaves out this share of it at each end, and the target is said to reach
@@ -42,7 +42,8 @@ def explain(diagnosis: Diagnosis, n_train: int, shifts: Sequence[str], otherwise
         for check in (judgement.ks, judgement.marginal)
         if check.verdict is not Verdict.CALIBRATED
     ]
-    if not failing:
+    too_few_to_tell = judgement.verdict is Verdict.UNDECIDED and judgement.ks.error > KS_LIMIT
+    if not failing or too_few_to_tell:
         return f"{sentence}."
     # The training set is a sample too, and its noise adds to the test set's.
     noisier = math.sqrt(1 + diagnosis.n_test / max(n_train, 1))
@@ -57,7 +58,7 @@ def explain(diagnosis: Diagnosis, n_train: int, shifts: Sequence[str], otherwise
         return f"{sentence}."
     else:
         cause = (
-            f"chance in the draw of {n_train:,} training galaxies"
+            f"{otherwise}, or chance in the draw of the training set"
             if explained_by_noise
             else otherwise
         )

@@ -13,9 +13,13 @@ def histogram(values: Floats, weights: Floats | None, low: float, high: float, b
     return counts[1:-1] / (counts.sum() or 1)
 
 
-def enclosing_levels(counts: Floats, shares: tuple[float, ...]) -> tuple[Floats, Floats]:
+def enclosing_levels(
+    counts: Floats, galaxies: int, shares: tuple[float, ...]
+) -> tuple[Floats, Floats]:
     """A smoothed copy of a 2-D histogram, and its levels that enclose the given shares of it."""
-    smooth = gaussian_filter(counts, 1.2, mode="constant", truncate=3)
+    smooth = gaussian_filter(
+        counts, np.clip(50 * galaxies**-0.4, 1.2, 6), mode="constant", truncate=3
+    )
     descending = np.sort(smooth[smooth > 0])[::-1]
     if not descending.size:
         return smooth, np.empty(0)

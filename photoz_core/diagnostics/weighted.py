@@ -29,5 +29,15 @@ def quantiles(values: Floats, weights: Floats, *levels: float) -> list[float]:
     return ordered[sides].mean(axis=1).tolist()
 
 
+def ks_distance(
+    first: Floats, first_weights: Floats, second: Floats, second_weights: Floats
+) -> float:
+    """The largest gap between two samples' cumulative distributions."""
+    curves = ecdf(first, first_weights), ecdf(second, second_weights)
+    steps = np.concatenate([ordered for ordered, _ in curves])
+    one, other = (share[np.searchsorted(ordered, steps, side="right")] for ordered, share in curves)
+    return float(np.abs(one - other).max())
+
+
 def median(values: Floats, weights: Floats) -> float:
     return quantiles(values, weights, 0.5)[0]

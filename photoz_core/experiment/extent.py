@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from photoz_core.arrays import Floats
+from photoz_core.catalog import Catalog
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import SOURCE_KNOBS, load_catalogs
 
@@ -29,15 +30,15 @@ class Extent:
 
 
 def extent_of(experiment: Experiment) -> Extent:
-    return _extent(
-        Experiment(**{name: getattr(experiment, name) for name in ("band", *SOURCE_KNOBS)})
-    )
+    sources = {name: getattr(experiment, name) for name in ("band", *SOURCE_KNOBS)}
+    return _extent(Experiment(**sources), experiment.bands)
 
 
 @lru_cache(maxsize=64)
-def _extent(experiment: Experiment) -> Extent:
+def _extent(experiment: Experiment, bands: tuple[str, ...] | None) -> Extent:
     catalog, target, _ = load_catalogs(experiment)
-    band = catalog.bands[catalog.band_index(experiment.band or catalog.reference_band)]
+    in_use = catalog.with_bands(bands) if bands else catalog
+    band = in_use.bands[in_use.band_index(experiment.band or in_use.reference_band)]
     both = [catalog] if target is None else [catalog, target]
     sizes = [int(np.isfinite(each.redshift).sum()) // (3 - len(both)) for each in both]
     return Extent(
@@ -47,8 +48,13 @@ def _extent(experiment: Experiment) -> Extent:
         z_max=redshift_limit(np.concatenate([each.redshift for each in both])),
         trainable=sizes[0],
         testable=sizes[-1],
-        about=tuple(f"{each.name}: {each.reading}" for each in both if each.reading),
+        about=tuple(f"{each.name}: {each.reading or _contents(each)}" for each in both),
     )
+
+
+def _contents(catalog: Catalog) -> str:
+    kind = "simulated galaxies" if catalog.simulated else "galaxies"
+    return f"{len(catalog):,} {kind}.\nBands: {', '.join(catalog.bands)}."
 
 
 def magnitude_span(magnitudes: Floats) -> tuple[float, float]:

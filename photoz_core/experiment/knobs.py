@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 from photoz_core.errors import InputError
+from photoz_core.experiment.listings import Listing
 
 _SWITCH_WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -16,6 +17,7 @@ class Knob:
     """kind: int, float, bool or str, or object for a catalogue.
 
     choices: each allowed value and its label.
+    listing: for a knob of kind tuple, how its items are read and written.
     unset: what None means, such as "all"; a knob without it must have a value.
     slider: the part of `bounds` that a slider spans, where that is narrower.
     why_not: given the experiment, the reason that this knob does not apply to it, if any.
@@ -32,6 +34,7 @@ class Knob:
     step: float = 1
     unit: str = ""
     choices: Mapping[str, str] | None = None
+    listing: Listing | None = None
     unset: str | None = None
     why_not: Callable[[Any], str | None] = lambda _: None
 
@@ -39,6 +42,8 @@ class Knob:
         """The value in its plain Python type, or an `InputError` that says what is allowed."""
         if value is None and self.unset:
             return None
+        if self.listing:
+            return self.listing.tidy(value) or None
         if self.bounds and isinstance(value, Real) and not isinstance(value, bool):
             number, (low, high) = float(value), self.bounds
             if low <= number <= high and (self.kind is float or number.is_integer()):
@@ -54,6 +59,8 @@ class Knob:
         word = text.strip().lower()
         if self.unset and word in ("", "none", self.unset):
             return None
+        if self.listing:
+            return self.checked(text)
         if self.kind is bool:
             return self.checked(_SWITCH_WORDS.get(word, text))
         if self.bounds:
@@ -68,12 +75,16 @@ class Knob:
         """The text that `parse` turns back into `value`."""
         if value is None or isinstance(value, bool):
             return str(value).lower()
+        if self.listing:
+            return self.listing.text(value)
         return str(value).removesuffix(".0") if self.bounds else str(value)
 
     def describe(self, value: Any) -> str:
         label = self.label[0].lower() + self.label[1:]
         if self.kind is bool:
             return label if value else f"no {label}"
+        if value is not None and self.listing:
+            return f"{label} {self.format(value)}"
         if value is None or not self.bounds:
             return f"{label} {self.unset if value is None else getattr(value, 'name', value)}"
         return f"{label} {value:,.10g}{'%' if self.unit == '%' else f' {self.unit}'}".rstrip()

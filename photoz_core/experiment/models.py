@@ -5,20 +5,25 @@ from photoz_core.experiment.settings import Experiment
 
 # A preview's trees handle about this many galaxies between them.
 PREVIEW_WORK = 500_000
-LEAST_PREVIEW_TREES = 28
+# An unsmoothed pool needs more trees, or the truth falls outside it and the PIT grows spikes.
+LEAST_PREVIEW_TREES = {"smoothed": 28, "pooled": 60}
 
 
 def build_estimator(experiment: Experiment) -> Estimator:
-    forest = Forest(
-        trees=experiment.trees, recalibrate=experiment.recalibrate, seed=experiment.seed
+    forest = (
+        Forest.galpro()
+        if experiment.estimator == "galpro"
+        else Forest(recalibrate=experiment.recalibrate)
     )
-    return forest.set_params(leaf_size=experiment.leaf_size or forest.leaf_size)
+    names = ("trees", "leaf_size", "max_depth", "split_features", "seed")
+    settings = {name: value for name in names if (value := getattr(experiment, name)) is not None}
+    return forest.set_params(**settings)
 
 
 def lighten(estimator: Estimator, galaxies: int) -> str | None:
     """Make the estimator quick enough to follow a drag, and say how if anything changed."""
     assert isinstance(estimator, Forest)
-    trees = max(PREVIEW_WORK // galaxies, LEAST_PREVIEW_TREES)
+    trees = max(PREVIEW_WORK // galaxies, LEAST_PREVIEW_TREES[estimator.posterior])
     if trees >= estimator.trees:
         return None
     estimator.set_params(trees=trees)

@@ -12,7 +12,35 @@ class Preset:
     experiment: Experiment
 
 
+_PAPER_A = Experiment(
+    catalog="legacy",
+    estimator="galpro",
+    point="mean",
+    scattering=5,
+    train_size=10_000,
+    test_size=10_000,
+)
+
 PRESETS = {
+    "legacy": Preset(
+        "Legacy Surveys, no shift",
+        Experiment(catalog="legacy", train_size=20_000, test_size=20_000),
+    ),
+    **{
+        f"overlap-{overlap}": Preset(
+            f"Paper A: {overlap}% overlap", _PAPER_A.replace(overlap=overlap, tail_share="paper")
+        )
+        for overlap in (100, 90, 80, 70, 0)
+    },
+    # The paper does not know how much scatter its conversion adds: 0.05 mag is our assumption.
+    "panstarrs": Preset(
+        "Paper A: Pan-STARRS, 0.05 mag assumed",
+        _PAPER_A.replace(target="panstarrs", target_scatter=0.05),
+    ),
+    "table-1": Preset(
+        "Paper A: the forest of Table 1",
+        _PAPER_A.replace(trees=2, max_depth=5, leaf_size=3, split_features=4),
+    ),
     "dc2": Preset("DC2, no shift", Experiment(catalog="dc2")),
     "sdss": Preset("SDSS, no shift", Experiment(catalog="sdss")),
     "bright-training": Preset(
@@ -23,7 +51,7 @@ PRESETS = {
         "DC2 benchmark", Experiment(catalog="dc2-training", target="dc2-validation", band="i")
     ),
 }
-OPENING_PRESET = "dc2"
+OPENING_PRESET = "legacy"
 
 
 def preset(name: str) -> Experiment:

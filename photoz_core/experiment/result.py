@@ -1,6 +1,8 @@
 """What an experiment gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import Diagnosis, Metrics, Verdict
 from photoz_core.diagnostics.slices import Slice
+from photoz_core.diagnostics.weighted import ks_distance
 from photoz_core.experiment.settings import Experiment
 
 
@@ -45,7 +48,15 @@ class Result:
     def simulated(self) -> bool:
         return self.training.simulated or self.test.simulated
 
-    def by_magnitude(self, *edges: float) -> list[Slice]:
+    @cached_property
+    def redshift_ks(self) -> float:
+        """The KS distance between the true redshifts of the training and the test galaxies."""
+        training, test = self.training, self.test
+        return ks_distance(
+            training.redshift, training.weight_or_one, test.redshift, test.weight_or_one
+        )
+
+    def by_magnitude(self, edges: Sequence[float]) -> list[Slice]:
         """Metrics of the test galaxies between each two magnitudes, in the reference band."""
         return self.diagnosis.slices(self.test.magnitude(self.band), edges)
 
@@ -70,6 +81,7 @@ class Result:
             "explanation": self.explanation,
             "seconds": self.seconds,
             "metrics": self.metrics.to_dict(),
+            "redshift_ks": self.redshift_ks,
             "sampling_errors": {
                 "pit_ks": judgement.ks.error,
                 "marginal_peak": judgement.marginal.error,
@@ -78,7 +90,11 @@ class Result:
         }
 
     def __repr__(self) -> str:
-        origin = self.training.name + (" (simulated)" if self.simulated else "")
+        origin = ", tested on ".join(
+            dict.fromkeys(
+                each.name + " (simulated)" * each.simulated for each in (self.training, self.test)
+            )
+        )
         preview = f" Preview: {', '.join(self.shortcuts)}." if self.shortcuts else ""
         return "\n".join(
             [
@@ -86,6 +102,7 @@ class Result:
                 f"{self.experiment.estimator} on {origin}: {self.n_train:,} training and "
                 f"{self.n_test:,} test galaxies in {self.seconds:.2f} s.{preview}",
                 *(f"  {name:<22}{value: .4f}" for name, value in self.metrics.to_dict().items()),
+                f"  {'redshift_ks':<22}{self.redshift_ks: .4f}",
                 *self.notes,
             ]
         )

@@ -5,18 +5,17 @@ from os import PathLike, fspath
 from typing import Any, Self
 
 from photoz_core.errors import InputError
+from photoz_core.experiment.applicability import (
+    needs_estimator,
+    needs_one_catalogue,
+    needs_simulated,
+    needs_target,
+)
 from photoz_core.experiment.knobs import knob, knobs_of
+from photoz_core.experiment.listings import BANDS, OFFSETS
 
-ESTIMATOR_LABELS = {"forest": "Random forest"}
+ESTIMATOR_LABELS = {"forest": "Random forest", "galpro": "GALPRO's forest"}
 MOST_GALAXIES = 1_000_000_000
-
-
-def _needs_one_catalogue(experiment: "Experiment") -> str | None:
-    return (
-        "A separate target is in use, so nothing is split."
-        if experiment.target is not None
-        else None
-    )
 
 
 def _magnitude(label: str, help: str) -> Any:
@@ -26,7 +25,15 @@ def _magnitude(label: str, help: str) -> Any:
 
 
 def _of_forest(default: Any, label: str, help: str, **declaration: Any) -> Any:
+    declaration.setdefault("why_not", needs_estimator("forest", "galpro"))
     return knob(default, label, help, section="Estimator", **declaration)
+
+
+def _of_transfer(default: Any, label: str, help: str, **declaration: Any) -> Any:
+    return knob(default, label, help, section="Another survey", **declaration)
+
+
+_DEPTH: dict[str, Any] = {"bounds": (-5, 5), "slider": (-3, 3), "step": 0.1, "unit": "mag"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -42,12 +49,12 @@ class Experiment:
     )  # fmt: skip
     target: Any = knob(
         None, "Target", "A separate catalogue to test on; the whole catalogue then trains.",
-        kind=object, section="Galaxies", unset="split",
+        kind=object, section="Another survey", unset="split",
     )  # fmt: skip
     overlap: float = knob(
         100.0, "Overlap",
         "The share of the magnitude range, by percentile, that training and target have in common.",
-        section="Galaxies", bounds=(0, 100), unit="%", why_not=_needs_one_catalogue,
+        section="Galaxies", bounds=(0, 100), unit="%", why_not=needs_one_catalogue,
     )  # fmt: skip
     train_size: int | None = knob(
         None, "Training size", "How many galaxies with spectra the model learns from.",
@@ -73,10 +80,71 @@ class Experiment:
         None, "Reference band", "The band of the overlap and the cuts; r if there is one.",
         kind=str, section="Galaxies", unset="automatic",
     )  # fmt: skip
+    swap: bool = knob(
+        False, "Swap the sets", "Train on the faint side of the overlap, and test on the bright.",
+        section="Galaxies", why_not=needs_one_catalogue,
+    )  # fmt: skip
+    tail_share: str = knob(
+        "natural", "Tail share", "How much of each set lies outside the overlap.",
+        section="Galaxies", why_not=needs_one_catalogue,
+        choices={"natural": "1 − overlap: every galaxy", "paper": "1 − overlap²: as in paper A"},
+    )  # fmt: skip
+    flatten: float = knob(
+        0.0, "Flatten n(z)", "Thin the peaks of the training set's redshift distribution.",
+        section="Galaxies", bounds=(0, 100), unit="%",
+    )  # fmt: skip
     matched_control: bool = knob(
         False, "Matched control",
         "Train on as many galaxies drawn like the target, which takes the shift away.",
         section="Galaxies",
+    )  # fmt: skip
+    size: int | None = knob(
+        None, "Simulated galaxies", "How many galaxies a simulated survey has.",
+        kind=int, section="Photometry", bounds=(200, 20_000_000), slider=(1000, 1_000_000),
+        unset="automatic", why_not=needs_simulated("catalog", "target", every=False),
+    )  # fmt: skip
+    depth: float = knob(
+        0.0, "Depth", "Magnitudes added to the depth of every band of a simulated catalogue.",
+        section="Photometry", why_not=needs_simulated("catalog"), **_DEPTH,
+    )  # fmt: skip
+    bands: Any = knob(
+        None, "Bands", "The bands that the estimator may use.",
+        kind=tuple, section="Photometry", listing=BANDS, unset="all",
+    )  # fmt: skip
+    scattering: int = knob(
+        0, "Scattered copies",
+        "Redraw each training galaxy this often within its errors, and each test galaxy once.",
+        section="Photometry", bounds=(0, 10),
+    )  # fmt: skip
+    target_scatter: float = _of_transfer(
+        0.0, "Extra scatter", "Noise added to each band of the target, and not to its errors.",
+        bounds=(0, 2), slider=(0, 0.3), step=0.01, unit="mag",
+    )  # fmt: skip
+    target_offsets: Any = knob(
+        None, "Zero-point offsets", "Magnitudes added to the target, band by band.",
+        kind=tuple, section="Another survey", listing=OFFSETS,
+        unset="none", slider=(-0.3, 0.3), step=0.01,
+    )  # fmt: skip
+    forget_vega: bool = _of_transfer(
+        False, "Forget the Vega conversion", "Leave the target's W1 and W2 in Vega magnitudes."
+    )
+    same_filters: bool = _of_transfer(
+        False, "Same filters as training", "Observe the target through the catalogue's filters.",
+        why_not=needs_simulated("catalog", "target"),
+    )  # fmt: skip
+    same_depth: bool = _of_transfer(
+        False, "Same depth as training", "Observe the target as deeply as the catalogue.",
+        why_not=needs_simulated("catalog", "target"),
+    )  # fmt: skip
+    target_depth: float = _of_transfer(
+        0.0, "Target depth", "Magnitudes added to the depth of every band of a simulated target.",
+        why_not=needs_simulated("target"), **_DEPTH,
+    )  # fmt: skip
+    target_system: str = _of_transfer(
+        "automatic", "Target system",
+        "A Pan-STARRS target is converted to DECam; say so if its column names do not tell.",
+        choices={"automatic": "Automatic", "panstarrs": "Pan-STARRS", "same": "Same as training"},
+        why_not=needs_target,
     )  # fmt: skip
     estimator: str = knob(
         "forest", "Estimator", "The method that turns photometry into p(z).",
@@ -90,9 +158,18 @@ class Experiment:
         None, "Leaf size", "The fewest training galaxies in a leaf; larger leaves blur posteriors.",
         kind=int, bounds=(1, 10_000), slider=(1, 100), unset="automatic",
     )  # fmt: skip
+    max_depth: int | None = _of_forest(
+        None, "Tree depth", "The most cuts on the way to a leaf.",
+        kind=int, bounds=(1, 1000), slider=(1, 30), unset="unlimited",
+    )  # fmt: skip
+    split_features: int | None = _of_forest(
+        None, "Features per split", "How many features each cut may choose from.",
+        kind=int, bounds=(1, 1000), slider=(1, 20), unset="automatic",
+    )  # fmt: skip
     recalibrate: bool = _of_forest(
         True, "Out-of-bag recalibration",
         "Correct the posteriors' widths with the galaxies that each tree did not see.",
+        why_not=needs_estimator("forest"),
     )  # fmt: skip
     point: str = knob(
         "median", "Point estimate", "Which summary of a posterior is z_phot.",

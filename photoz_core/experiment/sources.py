@@ -1,22 +1,92 @@
-"""The catalogues that an experiment names."""
+"""The catalogues that an experiment names: read or simulated, on one system, in the same bands."""
+
+from typing import Any
 
 from photoz_core.catalog import Catalog
+from photoz_core.conversion import (
+    AB_MINUS_VEGA,
+    FITTED_COLOURS,
+    is_decam,
+    is_panstarrs,
+    panstarrs_to_decam,
+    shift_magnitudes,
+)
 from photoz_core.errors import InputError
+from photoz_core.experiment.applicability import is_survey
 from photoz_core.experiment.settings import Experiment
 from photoz_core.features import observed_bands
 from photoz_core.io import SHIPPED, read_catalog
+from photoz_core.simulation import SURVEYS, Survey, read_survey, simulate
 
-NAMED = SHIPPED
-# The knobs that decide which galaxies exist, before any is selected.
-SOURCE_KNOBS = ("catalog", "target")
+NAMED = SHIPPED | {name: survey.label for name, survey in SURVEYS.items()}
+# The knobs that decide which galaxies and bands exist, before any is selected.
+SOURCE_KNOBS = ("catalog", "target", "size", "target_system", "same_filters")
+
+
+def resolve(source: Any) -> Catalog | Survey:
+    """A survey to simulate, or else the catalogue, read."""
+    if not is_survey(source):
+        return read_catalog(source)
+    return source if isinstance(source, Survey) else SURVEYS.get(source) or read_survey(source)
 
 
 def load_catalogs(experiment: Experiment) -> tuple[Catalog, Catalog | None, list[str]]:
-    """The catalogue and the target, in the bands that both have, and notes on the rest."""
-    catalog = read_catalog(experiment.catalog)
+    """The catalogue, the target if there is one, and notes on what was done to them."""
+    notes: list[str] = []
+    source = resolve(experiment.catalog)
+    catalog = source if isinstance(source, Catalog) else _simulate_catalog(experiment, source)
+    target, bands = None, list(catalog.bands)
+    if experiment.target is not None:
+        target = _on_system_of(catalog, _load_target(experiment, source), experiment, notes)
+        bands = _shared_bands(catalog, target, notes)
+    if experiment.bands:
+        chosen = catalog.with_bands(bands).with_bands(experiment.bands).bands
+        bands = [band for band in bands if band in chosen]
+    return catalog.with_bands(bands), None if target is None else target.with_bands(bands), notes
+
+
+def _simulate_catalog(experiment: Experiment, survey: Survey) -> Catalog:
+    needed = experiment.train_size or 0
     if experiment.target is None:
-        return catalog, None, []
-    target = read_catalog(experiment.target)
+        half = survey.size // 2
+        needed = (experiment.train_size or half) + (experiment.test_size or half)
+    size = experiment.size or max(survey.size, needed)
+    return simulate(survey, size, seed=experiment.seed, depth=experiment.depth)
+
+
+def _load_target(experiment: Experiment, training: Catalog | Survey) -> Catalog:
+    survey, depth = resolve(experiment.target), experiment.target_depth
+    if isinstance(survey, Catalog):
+        return survey
+    if isinstance(training, Survey) and experiment.same_filters:
+        survey = survey.with_filters_of(training)
+    if isinstance(training, Survey) and experiment.same_depth:
+        survey, depth = survey.with_depths_of(training), depth + experiment.depth
+    size = experiment.size or max(survey.size, experiment.test_size or 0)
+    return simulate(survey, size, seed=experiment.seed, depth=depth, sample="target")
+
+
+def _on_system_of(
+    catalog: Catalog, target: Catalog, experiment: Experiment, notes: list[str]
+) -> Catalog:
+    if experiment.target_system == "panstarrs":
+        # Where the reader knew the system of a WISE band, it has already put it on AB.
+        in_vega = [
+            band for band in target.bands if band in AB_MINUS_VEGA and band not in target.filters
+        ]
+        target = shift_magnitudes(target, {band: AB_MINUS_VEGA[band] for band in in_vega})
+        notes += [f"{band} of the target is converted from Vega to AB." for band in in_vega]
+    elif experiment.target_system == "same" or not (is_panstarrs(target) and is_decam(catalog)):
+        return target
+    converted, clipped = panstarrs_to_decam(target)
+    notes.append(
+        f"The target is converted from Pan-STARRS to DECam; for {clipped:,} of its {len(target):,} "
+        f"galaxies g − i was clipped to {FITTED_COLOURS[0]}–{FITTED_COLOURS[1]}."
+    )
+    return converted
+
+
+def _shared_bands(catalog: Catalog, target: Catalog, notes: list[str]) -> list[str]:
     in_target = observed_bands(target)
     shared = [band for band in catalog.bands if band in in_target]
     if len(shared) < 2:
@@ -24,6 +94,8 @@ def load_catalogs(experiment: Experiment) -> tuple[Catalog, Catalog | None, list
             f"{catalog.name} has the bands {', '.join(catalog.bands)} and {target.name} has "
             f"{', '.join(in_target)}; choose a target that shares at least two."
         )
-    unused = [band for band in dict.fromkeys(catalog.bands + target.bands) if band not in shared]
-    notes = [f"Not in both catalogues, so not used: {', '.join(unused)}."] if unused else []
-    return catalog.with_bands(shared), target.with_bands(shared), notes
+    if unused := [
+        band for band in dict.fromkeys(catalog.bands + target.bands) if band not in shared
+    ]:
+        notes.append(f"Not in both catalogues, so not used: {', '.join(unused)}.")
+    return shared

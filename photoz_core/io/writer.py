@@ -1,7 +1,6 @@
 """A catalogue as a file that `read_catalog` reads back to the same fluxes."""
 
 import json
-import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from photoz_core.arrays import Floats
 from photoz_core.catalog import Catalog
-from photoz_core.errors import InputError
+from photoz_core.files import checked_destination, writing
 from photoz_core.io.fluxes import NANOMAGGIES_PER_JANSKY, WISE_LIMIT_SIGMAS
 from photoz_core.io.names import EARLY_TYPE, SIMULATED
 from photoz_core.io.systems import LEGACY, PANSTARRS, VEGA_OFFSETS, WISE
@@ -27,36 +26,10 @@ _NO_VALUE = -999
 
 def write_catalog(catalog: Catalog, path: str | Path) -> None:
     """Parquet, FITS or CSV, by the name's ending. The file appears whole or not at all."""
-    path = checked_destination(path)
+    path = checked_destination(path, WRITERS)
     description = {"filters": dict(catalog.filters), "selection_band": catalog.selection_band}
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        try:
-            with partial.open("wb") as file:
-                _WRITERS[path.suffix.lower()](_columns(catalog), json.dumps(description), file)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written ({error.strerror or error}); choose another place."
-        ) from error
-
-
-def checked_destination(path: str | Path) -> Path:
-    """Refuse a name that cannot be written, before any work is spent on its contents."""
-    path = Path(path)
-    if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"{path.name} names no format; end it in .parquet, .fits or .csv.")
-    try:
-        path = path.expanduser()
-        if not path.parent.is_dir():
-            raise InputError(f"There is no folder {path.parent}; make it or choose another.")
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a file; give the name of a file.")
-    except (OSError, RuntimeError) as error:
-        raise InputError(f"{path} cannot be written; choose another name or place.") from error
-    return path
+    with writing(path) as file:
+        WRITERS[path.suffix.lower()](_columns(catalog), json.dumps(description), file)
 
 
 def _columns(catalog: Catalog) -> _Columns:
@@ -124,7 +97,7 @@ def _write_csv(columns: _Columns, _: str, file: BinaryIO) -> None:
     pyarrow.csv.write_csv(pa.table(columns), file, pyarrow.csv.WriteOptions(include_header=False))
 
 
-_WRITERS: dict[str, Callable[[_Columns, str, BinaryIO], None]] = {
+WRITERS: dict[str, Callable[[_Columns, str, BinaryIO], None]] = {
     ".parquet": _write_parquet,
     ".pq": _write_parquet,
     ".fits": _write_fits,

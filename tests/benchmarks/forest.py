@@ -6,30 +6,27 @@ bootstraps hold as many distinct rows as our bags do.
 """
 
 import argparse
-import contextlib
-import io
 import os
-import tempfile
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
 import photoz_core as pz
 from photoz_core.features import Features
-from photoz_core.io import SHIPPED
+from photoz_core.simulation import SURVEYS
+from tests.benchmarks.galpro import run_galpro
 from tests.benchmarks.measuring import against, best_times, print_table
 
-# A shipped name or a file in $PHOTOZ_TEST_DATA/catalogues; training size; test size, if that many
-# are left.
+# A simulated survey or a file in $PHOTOZ_TEST_DATA/catalogues; training size; test size, if that
+# many are left.
 CASES = [
     ("des_grizy.fits", 20_000, 10_000),
     ("des_grizy.fits", 2_000, 1_000),
+    ("legacy", 200_000, 100_000),
 ]
 TREES, LEAF_SIZE, SPLIT_FEATURES = 100, 3, 4
 MOST_CRPS_RATIO = 1.02
@@ -100,19 +97,7 @@ def quantile_forest(problem):
 
 
 def galpro(problem):
-    from galpro import model
-
-    # Its own settings are fixed in a function, under names that scikit-learn has since dropped.
-    with (
-        mock.patch.object(model, "set_rf_params", return_value=problem.settings),
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.chdir(folder),
-        contextlib.redirect_stdout(io.StringIO()),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        fitted = model.Model("benchmark", problem.x, problem.y, problem.x_test, problem.y_test)
-        with fitted.posterior(on_the_fly=False):
-            fitted.validate().close()
+    run_galpro(problem.settings, problem.x, problem.y, problem.x_test, problem.y_test)
 
 
 @dataclass(frozen=True)
@@ -183,12 +168,17 @@ def main():
     parser.add_argument("--threads", type=int, default=pz.Job().threads)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--every-size", action="store_true", help="Run slow peers on large cases.")
+    parser.add_argument("--most-training", type=int, default=np.inf, help="Skip larger cases.")
     options = parser.parse_args()
     folder = os.environ.get("PHOTOZ_TEST_DATA")
     for name, train_size, test_size in CASES:
-        if name in SHIPPED or folder:
-            source = name if name in SHIPPED else Path(folder, "catalogues", name)
-            compare(pz.read_catalog(source), train_size, test_size, options)
+        if train_size > options.most_training:
+            continue
+        if name in SURVEYS:
+            compare(pz.simulate(name, train_size + test_size), train_size, test_size, options)
+        elif folder:
+            catalog = pz.read_catalog(Path(folder, "catalogues", name))
+            compare(catalog, train_size, test_size, options)
         else:
             print(f"{name}: skipped; set PHOTOZ_TEST_DATA to the folder of public catalogues.\n")
 

@@ -6,6 +6,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import photoz_core as pz
+from dashboard.cli import main
 from dashboard.offer import Offer
 from dashboard.pages.explore.view import view_from
 from tests.browser.driving import PATIENCE_MS, Visitor, serving
@@ -50,6 +51,7 @@ def test_sliders_work_by_keyboard(visitor):
     visitor.open("catalog=sdss")
     visitor.slider("Training size").press("Home")
     visitor.expect_result(pz.run(pz.Experiment(catalog="sdss", train_size=100)))
+    visitor.expect_link("train_size=100")
     visitor.slider("Training size").press("End")
     visitor.expect_result(pz.run(pz.Experiment(catalog="sdss")))
 
@@ -61,6 +63,9 @@ def test_too_few_galaxies_names_the_control_and_the_next_drag_works(visitor):
     visitor.drag("Training magnitudes", 0.6, handle=1)
     visitor.expect_link(r"train_mag_max=1[67]")
     visitor.expect_result(pz.run(linked_view(visitor).experiment))
+    assert visitor.page.locator(".bk-Column").evaluate_all(
+        "all => all.every(part => getComputedStyle(part).opacity === '1')"
+    )
 
 
 def test_a_link_brings_back_the_pin_and_the_zoom(visitor):
@@ -141,3 +146,32 @@ def test_panel_serve_works_too(browser):
         visitor.expect_text(".sentence", "Calibrated")
         visitor.page.close()
     assert visitor.complaints == []
+
+
+def test_each_cause_of_a_failed_transfer_has_a_control(visitor):
+    visitor.open("catalog=legacy&target=panstarrs&size=8000")
+    visitor.page.get_by_text("Another survey", exact=True).click()
+    visitor.page.wait_for_timeout(600)
+    visitor.drag("Extra scatter", 0.3)
+    visitor.expect_link("target_scatter=0.09")
+    visitor.choose("Band to offset", "r")
+    visitor.drag("Zero-point offsets", 0.75)
+    visitor.expect_link("target_offsets=r%3D0.15")
+    for switch in ("Forget the Vega conversion", "Same filters", "Same depth"):
+        visitor.page.get_by_text(switch).click()
+    visitor.expect_link("forget_vega=true&same_filters=true&same_depth=true")
+    visitor.expect_result(pz.run(linked_view(visitor).experiment))
+
+
+def test_a_reproduction_draws_itself_without_a_server(browser, tmp_path):
+    out = tmp_path / "page.html"
+    assert (
+        main(["reproduce", "forest-transfer", "--size", "300", "--seeds", "1", "--out", str(out)])
+        == 0
+    )
+    reader = Visitor(browser, out.as_uri())
+    reader.page.goto(out.as_uri())
+    reader.page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+    assert reader.page.locator(".panels .bk-Figure").count() == 37
+    reader.page.close()
+    assert reader.complaints == []

@@ -20,6 +20,7 @@ from tests.core.galaxies import toy, with_flux
 ESTIMATORS = [
     Forest(trees=30),
     Forest(trees=30, features="colours", recalibrate=False),
+    Forest.galpro(trees=30),
 ]
 
 TRAINING, TARGET = toy(1200), toy(1100, seed=1)

@@ -34,7 +34,12 @@ def values_of(knob):
         values = (st.integers if knob.kind is int else st.floats)(*knob.bounds)
     else:
         values = st.sampled_from(
-            {bool: [True, False], str: ["r", "Ks", "W1"], object: list(OFFERED.values())}[knob.kind]
+            {
+                bool: [True, False],
+                str: ["r", "Ks", "W1"],
+                object: list(OFFERED.values()),
+                tuple: [knob.listing and knob.listing.example],
+            }[knob.kind]
         )
     return values | st.none() if knob.unset else values
 
@@ -58,7 +63,7 @@ def test_every_field_is_a_described_knob():
     assert len({knob.label for knob in KNOBS.values()}) == len(KNOBS)
     for knob in KNOBS.values():
         assert knob.help.endswith(".") and "\n" not in knob.help
-        if knob.slider:
+        if knob.slider and knob.bounds:
             assert knob.bounds[0] <= knob.slider[0] < knob.slider[1] <= knob.bounds[1]
 
 

@@ -28,7 +28,7 @@ def test_a_run_is_fit_predict_and_diagnose_with_its_knobs():
     assert result.metrics.to_dict() == pytest.approx(by_hand.metrics.to_dict())
     assert (result.n_train, result.n_test) == (600, 500)
     bright = np.count_nonzero(target.magnitude("r") < 20)
-    assert [part.galaxies for part in result.by_magnitude(10, 20, 30)] == [bright, 500 - bright]
+    assert [part.galaxies for part in result.by_magnitude([10, 20, 30])] == [bright, 500 - bright]
 
 
 def test_the_opening_screen_is_calibrated():

@@ -71,7 +71,7 @@ def test_a_pit_with_neither_slope_nor_bowl_has_the_wrong_shape():
         (1, 500, ["A"], "likely cause: A."),
         (0.13, 500, [], "likely cause: the noise of a small training set (500 galaxies)."),
         (0.13, 500, ["A"], "small training set (500 galaxies), though also A."),
-        (0.13, 3000, [], "likely cause: chance in the draw of 3,000 training galaxies."),
+        (0.13, 3000, [], "likely cause: the model, or chance in the draw of the training set."),
         (0.095, 9000, [], "by less than its sampling error."),
     ],
 )

@@ -26,7 +26,16 @@ from photoz_core.experiment.settings import KNOBS, Experiment
 IN_VIEW = ("catalog", "estimator", "overlap", "train_size", "train_mag_min", "target_mag_min")
 # These mean something else, or nothing, in another catalogue or band.
 MAGNITUDE_CUTS = tuple(name for name in KNOBS if "_mag_" in name)
-CATALOGUE_SPECIFIC = ("target", "band", "train_size", "test_size", *MAGNITUDE_CUTS)
+BAND_SPECIFIC = ("band", "bands", "target_offsets", "forget_vega")
+OUTDATED_BY = {
+    "catalog": ("target", "size", "train_size", "test_size", *BAND_SPECIFIC, *MAGNITUDE_CUTS),
+    "target": ("bands", "target_offsets", "forget_vega"),
+    "band": MAGNITUDE_CUTS,
+}
+PIN_HELP = (
+    "A pinned result stays as a ghost. The matched control is the same test, "
+    "trained on galaxies like the target's own."
+)
 CUSTOM = "Your own settings"
 
 
@@ -43,6 +52,7 @@ class Explore:
         self._screen = Screen(lambda plot: plot.on_event("rangesupdate", self._zoom))
         self._loop: LiveLoop[View, Frame] = LiveLoop(Composer().compose, self, tab)
         self._screen.cancel_button.on_click(lambda _: self._loop.cancel())
+        tab.param.watch(lambda _: self._let_go(), "releases")
         self._controls = Controls(offer, self._change, IN_VIEW)
         self.sidebar, self.main = self._lay_out_sidebar(), self._screen.view
         self._controls.show(self._view.experiment, None)
@@ -50,6 +60,8 @@ class Explore:
 
     def paint(self, frame: Frame) -> None:
         self._screen.show(frame, dragging=self._dragging)
+        if frame.final:  # a slider can also be moved with neither mouse nor keys
+            self._tab.query = link_to(self._view, self._offer)
         if frame.extent and frame.extent != self._extent:
             self._extent = frame.extent
             self._controls.show(self._view.experiment, frame.extent)
@@ -82,12 +94,18 @@ class Explore:
             )
             self._preset.value = next(matching, CUSTOM)
 
+    def _let_go(self) -> None:
+        if self._dragging:
+            self._go_to(self._view)
+
     def _change(self, settings: dict[str, Any], settled: bool) -> None:
         view, self._link_problem = self._view, ""
-        outdated = {"catalog": CATALOGUE_SPECIFIC, "band": MAGNITUDE_CUTS, "target": ("test_size",)}
-        reset = {name: KNOBS[name].default for key in settings for name in outdated.get(key, ())}
-        wanted = view.experiment.replace(**reset | settings)
-        experiment = wanted.applicable()
+        reset = {name: KNOBS[name].default for key in settings for name in OUTDATED_BY.get(key, ())}
+        try:
+            experiment = view.experiment.replace(**reset | settings).applicable()
+        except InputError as problem:
+            self._loop.cancel(str(problem))
+            return
         if reset or experiment.inapplicable() != view.experiment.inapplicable():
             self._controls.show(experiment, self._extent)
         window = None if reset else view.window
@@ -121,16 +139,14 @@ class Explore:
             )
         )
         self._preset.param.watch(lambda event: self._choose_preset(event.new), "value")
-        self._unpin = _button("Unpin", "Remove the ghost.", lambda: self._pin(None))
+        self._unpin = _button("Unpin", lambda: self._pin(None))
         pins = pn.Row(
             _button(
                 "Pin",
-                "Keep this result as a ghost, to compare others with.",
                 lambda: self._pin(self._view.experiment),
             ),
             _button(
                 "Pin matched control",
-                "Pin what as many training galaxies, drawn like the target, would give.",
                 lambda: self._pin(self._view.experiment.replace(matched_control=True)),
             ),
             self._unpin,
@@ -144,6 +160,7 @@ class Explore:
         more = pmui.Accordion(
             *self._controls.folded,
             ("About the data", self._about),
+            dynamic=True,
             disable_gutters=True,
             elevation=0,
             title_variant="subtitle2",
@@ -154,10 +171,9 @@ class Explore:
         return [self._preset, *self._controls.in_view, pins, self._notes, more]
 
 
-def _button(label: str, description: str, action: Any) -> Any:
+def _button(label: str, action: Any) -> Any:
     return pmui.Button(
         label=label,
-        description=description,
         on_click=lambda _: action(),
         variant="outlined",
         size="small",
@@ -172,7 +188,7 @@ def _paragraphs(lines: Any) -> str:
 
 def _describe_pin(frame: Frame) -> str:
     if frame.pinned is None:
-        return ""
+        return f'<p style="color:{theme.MUTED}">{PIN_HELP}</p>'
     differences = frame.pinned.experiment.differences_from(frame.view.experiment)
     return (
         f'<p class="pinned"><b style="color:{theme.PINNED}">┅ Pinned:</b> '

@@ -47,8 +47,9 @@ class Screen:
             pn.Row(self._headline, self.cancel_button, sizing_mode="stretch_width"),
             self._tiles,
             self._plots,
-            sizing_mode="stretch_both",
-            min_height=620,
+            sizing_mode="stretch_width",
+            # Fills the window, and scrolls in one too low to show the plots well.
+            styles={"height": "calc(100vh - 78px)", "min-height": "740px", "flex": "none"},
             margin=(2, 14, 4, 14),
         )
 
@@ -91,7 +92,7 @@ class Screen:
     def _set_state(self, *, dimmed: bool, cancellable: bool) -> None:
         self.cancel_button.visible = cancellable
         for part in (self._tiles, self._plots):
-            part.styles = {"opacity": "0.35"} if dimmed else {}
+            part.styles = {"opacity": "0.35" if dimmed else "1"}
 
     def _lay_out_plots(self) -> Any:
         def pane(name: str, **size: Any) -> Any:
@@ -125,8 +126,8 @@ class Screen:
             captioned("marginal"),
         )
         return pn.Column(
-            _share(7, pn.Row, captioned("density", joint, key=_KEY), calibration),
-            captioned("magnitudes", share=2),
+            _share(10, pn.Row, captioned("density", joint, key=_KEY), calibration),
+            captioned("magnitudes", share=3),
             **_FILL,
         )
 

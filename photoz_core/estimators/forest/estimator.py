@@ -1,6 +1,8 @@
 """The forest as an estimator."""
 
+from functools import partial
 from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +13,15 @@ from photoz_core.errors import InputError
 from photoz_core.estimators.base import Estimator
 from photoz_core.estimators.forest import lanes
 from photoz_core.estimators.forest.growing import Rules, grow_trees
+from photoz_core.estimators.forest.pooled import PooledBatch
 from photoz_core.estimators.forest.pooling import Members, pool_leaves
 from photoz_core.estimators.forest.smoothing import smooth_cdfs
-from photoz_core.estimators.forest.trees import BAG_SHARE, allocate_trees, find_leaves
+from photoz_core.estimators.forest.trees import (
+    BAG_SHARE,
+    allocate_trees,
+    find_leaves,
+    seat_every_row,
+)
 from photoz_core.estimators.recalibration import IDENTITY, pit_mapping
 from photoz_core.features import Features
 from photoz_core.jobs import current_job, map_in_threads, spans
@@ -26,7 +34,8 @@ CALIBRATION_ROWS_PER_TREE = 100
 # Trees are handed to threads in lots of about this many training rows in all.
 ROWS_PER_TASK = 80_000
 UNLIMITED_DEPTH = 1000
-_NOT_TRAINING_ROWS = np.empty(0, np.uint64)
+POSTERIORS = ("smoothed", "pooled")
+EVERY_FEATURE = 1000
 
 
 class Forest(Estimator):
@@ -37,7 +46,9 @@ class Forest(Estimator):
     max_depth: the most cuts on the way to a leaf; no limit by default.
     split_features: how many features each cut may choose from; by default 4 for every 12.
     features: a name in `photoz_core.features.FEATURE_SETS`.
-    recalibrate: map every CDF so that the PIT of out-of-bag training galaxies is uniform.
+    posterior: "smoothed" weighs the trees equally and smooths. "pooled" sends every training
+        galaxy down trees grown on z itself, and pools the leaves' members as they are.
+    recalibrate: map every smoothed CDF so that the PIT of out-of-bag training galaxies is uniform.
     """
 
     def __init__(
@@ -48,6 +59,7 @@ class Forest(Estimator):
         max_depth: int | None = None,
         split_features: int | None = None,
         features: str = "colour-shapes",
+        posterior: str = "smoothed",
         recalibrate: bool = True,
         seed: int = 0,
     ) -> None:
@@ -56,21 +68,44 @@ class Forest(Estimator):
         self.max_depth = max_depth
         self.split_features = split_features
         self.features = features
+        self.posterior = posterior
         self.recalibrate = recalibrate
         self.seed = seed
 
+    @classmethod
+    def galpro(cls, **settings: Any) -> Self:
+        """The forest with the features, posterior and defaults of GALPRO (Mucesh et al. 2021)."""
+        return cls(
+            leaf_size=1,
+            split_features=EVERY_FEATURE,
+            features="colours-errors",
+            posterior="pooled",
+            recalibrate=False,
+        ).set_params(**settings)
+
     def _fit(self, training: Catalog) -> None:
+        if self.posterior not in POSTERIORS:
+            raise InputError(
+                f"There is no posterior '{self.posterior}'; use {' or '.join(POSTERIORS)}."
+            )
+        smoothed = self.posterior == "smoothed"
         training = training[np.argsort(training.redshift, kind="stable")]
         self.features_ = Features.learn(training, self.features)
         x, z = self.features_.of(training), training.redshift
-        self._grow(x, np.log1p(z).astype(np.float32), training.parent)
+        self._grow(x, (np.log1p(z) if smoothed else z).astype(np.float32), training.parent)
         self.edges_ = adaptive_edges(z, max(z[0] - 0.02, min(z[0], 0)), 1.05 * z[-1] + 0.02)
-        weights = np.ones(len(z)) if training.weight is None else training.weight
+        weights = training.weight_or_one
         self.members_ = Members(
             bins=np.searchsorted(self.edges_[1:-1], z).astype(np.uint8),
             weights=(weights / weights.mean()).astype(np.float32),
+            equal_trees=smoothed,
         )
-        self.mapping_ = self._learn_mapping(x, training) if self.recalibrate else IDENTITY
+        self.redshifts_, self.mapping_ = z, IDENTITY
+        if not smoothed:
+            seat = partial(seat_every_row, self.trees_, x)
+            map_in_threads(seat, range(len(self.trees_.keys)), "Filling leaves")
+        elif self.recalibrate:
+            self.mapping_ = self._learn_mapping(x, training)
 
     def _grow(self, x: Floats, y: Floats, parent: NDArray[np.uint64]) -> None:
         for name in ("trees", "leaf_size", "max_depth", "split_features"):
@@ -100,7 +135,7 @@ class Forest(Estimator):
 
         def out_of_bag_pit(span: slice) -> Floats:
             some = rows[span]
-            histograms = pool_leaves(self.trees_, self.members_, x[some], training.parent[some])
+            histograms, _ = pool_leaves(self.trees_, self.members_, x[some], training.parent[some])
             batch = Batch(self.edges_, smooth_cdfs(histograms, smoothing, IDENTITY))
             return np.where(histograms.any(axis=1), batch.cdf_at(training.redshift[some]), np.nan)
 
@@ -111,10 +146,16 @@ class Forest(Estimator):
     def _predict(self, target: Catalog) -> Posteriors:
         # Posteriors are worked out later, by when this estimator may have been fitted again.
         trees, members, edges, mapping = self.trees_, self.members_, self.edges_, self.mapping_
-        x, smoothing = self.features_.of(target), _smoothing(len(trees.keys))
+        x, redshifts, smoothing = (
+            self.features_.of(target),
+            self.redshifts_,
+            _smoothing(len(trees.keys)),
+        )
 
         def batch(rows: Rows) -> Batch:
-            histograms = pool_leaves(trees, members, x[rows], _NOT_TRAINING_ROWS)
+            if not members.equal_trees:
+                return PooledBatch(edges, trees, members, redshifts, x[rows])
+            histograms, _ = pool_leaves(trees, members, x[rows])
             return Batch(edges, smooth_cdfs(histograms, smoothing, mapping))
 
         # Neighbours in one tree are near in the others too, so a batch keeps to cached branches.

@@ -16,10 +16,11 @@ LARGE_LEAF = 64
 
 
 class Members(NamedTuple):
-    """What each training row adds to a histogram."""
+    """What each training row adds. Without `equal_trees`, large leaves count more."""
 
     bins: NDArray[np.uint8]
     weights: Floats
+    equal_trees: bool
 
 
 class LargeLeaves(NamedTuple):
@@ -29,23 +30,31 @@ class LargeLeaves(NamedTuple):
     tree: Ints
 
 
-@kernel
-def pool_leaves(trees: Trees, members: Members, x: Floats, parent: NDArray[np.uint64]) -> Floats:
-    """A histogram of redshifts for each row of x, in which every tree counts the same.
+def pool_leaves(
+    trees: Trees, members: Members, x: Floats, parent: NDArray[np.uint64] | None = None
+) -> tuple[Floats, NDArray[np.int32]]:
+    """A histogram of redshifts for each row of x, and the ~leaf that it reached in each tree.
 
-    If `parent` is not empty the rows are training galaxies, and use only trees that never saw them.
+    Given `parent`, the rows are training galaxies, and use only the trees that never saw them.
     """
+    return _pool(trees, members, x, np.empty(0, np.uint64) if parent is None else parent)
+
+
+@kernel
+def _pool(
+    trees: Trees, members: Members, x: Floats, parent: NDArray[np.uint64]
+) -> tuple[Floats, NDArray[np.int32]]:
     histograms = np.zeros((len(x), BINS), np.float32)
     slots = len(members.bins) // LARGE_LEAF + 1
     large = LargeLeaves(np.empty((slots, BINS), np.float32), np.full(slots, -1))
     galaxies, count = np.arange(len(x)).astype(np.uint32), len(x)
-    places = np.empty(len(x), np.int32)
-    for tree in range(len(trees.keys)):
+    reached = np.empty((len(trees.keys), len(x)), np.int32)
+    for tree, places in enumerate(reached):
         if len(parent):
             count = _list_out_of_bag(parent, trees.keys[tree], galaxies)
         descend(trees, tree, x, galaxies[:count].copy(), places)
         _add_leaves(trees, tree, members, galaxies[:count], places, large, histograms)
-    return histograms
+    return histograms, reached
 
 
 @inlined
@@ -86,7 +95,7 @@ def _add_leaves(
 def _add_members(
     seated: NDArray[np.uint32], seat: np.uint64, end: np.uint64, members: Members, histogram: Floats
 ) -> None:
-    share = float32(1) / float32(np.int64(end - seat))
+    share = float32(1) / float32(np.int64(end - seat) if members.equal_trees else 1)
     while seat < end:
         row = seated[seat]
         histogram[members.bins[row]] += share * members.weights[row]

@@ -84,7 +84,7 @@ def find_leaves(trees: Trees, tree: int, x: Floats) -> NDArray[np.int32]:
 
 
 @kernel
-def seat_every_row(trees: Trees, tree: int, x: Floats) -> None:
+def seat_every_row(trees: Trees, x: Floats, tree: int) -> None:
     """Make every training row, in the bag or not, a member of its leaf."""
     leaves = find_leaves(trees, tree, x)
     starts = trees.leaf_starts[tree, : trees.leaf_counts[tree] + 1]

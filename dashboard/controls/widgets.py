@@ -1,24 +1,22 @@
-"""Widgets made from the knobs. They show an `Experiment`, and report changes to it."""
+"""One kind of widget for each kind of knob. They show an `Experiment`, and report changes."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import panel as pn
 import panel_material_ui as pmui
 from bokeh.models import PrintfTickFormatter
 
-from dashboard import theme
-from dashboard.offer import Offer
 from dashboard.panel_tuning import without_debounce
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.knobs import Knob
 from photoz_core.experiment.settings import KNOBS, Experiment
 
-# Called with the changed settings, and whether the hand has let go.
+# Called with the changed settings, and whether they are settled, as a slider's are not.
 Listener = Callable[[dict[str, Any], bool], None]
 
-_SPACING = {"sizing_mode": "stretch_width", "margin": (5, 10)}
+SPACING = {"sizing_mode": "stretch_width", "margin": (5, 10)}
 # Round numbers, evenly spread on a logarithmic scale.
 _LADDER = sorted(
     {round(step * 10**power) for power in range(9) for step in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)}
@@ -26,22 +24,22 @@ _LADDER = sorted(
 
 
 class Control:
-    """One widget, and under it the reason why it is disabled when it is."""
+    """One widget, for one knob or two."""
 
     def __init__(self, knobs: tuple[Knob, ...], widget: Any, listener: Listener) -> None:
         self.knobs, self.widget, self._listener = knobs, without_debounce(widget), listener
-        self.knob, self._showing = knobs[0], False
-        dragged = "value_throttled" in widget.param
-        widget.param.watch(lambda _: self._report(settled=not dragged), "value")
-        if dragged:
-            widget.param.watch(lambda _: self._report(settled=True), "value_throttled")
+        self.knob, self.views, self._showing = knobs[0], [widget], False
+        widget.param.watch(lambda _: self._report(), "value")
 
     def show(self, experiment: Experiment, extent: Extent | None) -> None:
         """Make the widget agree with the experiment, without reporting that as a change."""
         values = [getattr(experiment, knob.name) for knob in self.knobs]
+        self._set(self._state(extent, *values))
+
+    def _set(self, state: dict[str, Any]) -> None:
         self._showing = True
         try:
-            self.widget.param.update(self._state(extent, *values))
+            self.widget.param.update(state)
             # The browser knows a slider's stop by its place, which new stops may have moved.
             self.widget.param.trigger("value")
         finally:
@@ -53,9 +51,9 @@ class Control:
     def _settings(self) -> dict[str, Any]:
         return {self.knob.name: self.widget.value}
 
-    def _report(self, *, settled: bool) -> None:
+    def _report(self) -> None:
         if not self._showing:
-            self._listener(self._settings(), settled)
+            self._listener(self._settings(), "value_throttled" not in self.widget.param)
 
 
 class Choice(Control):
@@ -65,7 +63,7 @@ class Choice(Control):
         self, knob: Knob, listener: Listener, options: Callable[[Extent | None], dict[str, Any]]
     ) -> None:
         self._options_for, self._options = options, {}  # type: ignore[var-annotated]
-        widget = pmui.Select(label=knob.label, description=knob.help, size="small", **_SPACING)
+        widget = pmui.Select(label=knob.label, description=knob.help, size="small", **SPACING)
         widget.margin = (8, 10)
         super().__init__((knob,), widget, listener)
 
@@ -107,11 +105,11 @@ class Count(Control):
 
 class Amount(Control):
     def __init__(self, knob: Knob, listener: Listener) -> None:
-        decimals = "0" if knob.step >= 1 else "0.00"
-        widget = pmui.FloatSlider(step=knob.step, format=decimals, **_slider_options(knob))
+        decimals = max(0, -math.floor(math.log10(knob.step)))
+        widget = pmui.FloatSlider(step=knob.step, format="0", **_slider_options(knob))
         if knob.unit:
             unit = "%%" if knob.unit == "%" else f" {knob.unit}"
-            widget.format = PrintfTickFormatter(format=f"%.{0 if knob.step >= 1 else 2}f{unit}")
+            widget.format = PrintfTickFormatter(format=f"%.{decimals}f{unit}")
         super().__init__((knob,), widget, listener)
 
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
@@ -151,69 +149,51 @@ class MagnitudeRange(Control):
         }
 
 
-def _slider_options(knob: Knob) -> dict[str, Any]:
-    return {"label": knob.label, "description": knob.help, "size": "small", **_SPACING}
+class Bands(Control):
+    def __init__(self, knob: Knob, listener: Listener) -> None:
+        widget = pmui.MultiChoice(label=knob.label, description=knob.help, **SPACING)
+        super().__init__((knob,), widget, listener)
+
+    def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
+        bands = list(extent.bands if extent else values[0] or ())
+        chosen = [band.casefold() for band in values[0] or bands]
+        return {"options": bands, "value": [band for band in bands if band.casefold() in chosen]}
+
+    def _settings(self) -> dict[str, Any]:
+        chosen = [band for band in self.widget.options if band in self.widget.value]
+        return {self.knob.name: None if chosen == self.widget.options else chosen}
 
 
-def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
-    unset = {knob.unset.capitalize(): None} if knob.unset else {}
-    if knob.kind is object:
-        sources = {offer.labels[name]: source for name, source in offer.sources.items()}
-        return Choice(knob, listener, lambda _: unset | sources)
-    if knob.choices:
-        labelled = {label: value for value, label in knob.choices.items()}
-        return Choice(knob, listener, lambda _: unset | labelled)
-    if knob.name == "band":
-        return Choice(
-            knob, listener, lambda extent: unset | {b: b for b in (extent.bands if extent else ())}
+class Offsets(Control):
+    """A slider for one band at a time, and a menu that says which."""
+
+    def __init__(self, knob: Knob, listener: Listener) -> None:
+        start, end = knob.slider or (-1, 1)
+        options = {"start": start, "end": end, "step": knob.step, "format": "+0.00"}
+        super().__init__((knob,), pmui.FloatSlider(**options, **_slider_options(knob)), listener)
+        self._offsets: dict[str, float] = {}
+        self._band = pmui.Select(label="Band to offset", size="small", **SPACING)
+        self._band.param.watch(lambda _: self._set(self._for_band()), "value")
+        self.views.insert(0, self._band)
+
+    def _for_band(self) -> dict[str, Any]:
+        band = self._band.value
+        others = [f"{name} {by:+g}" for name, by in self._offsets.items() if by and name != band]
+        label = self.knob.label + (f" ({', '.join(others)})" if others else "")
+        return {"value": self._offsets.get(band, 0.0), "label": label}
+
+    def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
+        self._offsets = dict(values[0] or ())
+        self._band.options = list(
+            dict.fromkeys([*self._offsets, *(extent.bands if extent else ())])
         )
-    if knob.kind is bool:
-        widget = pmui.Switch(label=knob.label, description=knob.help, size="small", **_SPACING)
-        return Control((knob,), widget, listener)
-    counts = knob.kind is int and knob.bounds and knob.bounds[0] > 0
-    return Count(knob, listener) if counts else Amount(knob, listener)
+        return self._for_band()
+
+    def _settings(self) -> dict[str, Any]:
+        if self._band.value is not None:
+            self._offsets[self._band.value] = round(self.widget.value, 6)
+        return {self.knob.name: self._offsets}
 
 
-class Controls:
-    """A control for every knob: those named in `first` in plain view, the rest folded away."""
-
-    def __init__(self, offer: Offer, listener: Listener, first: Iterable[str]) -> None:
-        ranges = [
-            MagnitudeRange("train", "Training magnitudes", theme.TRAINING, listener),
-            MagnitudeRange("target", "Target magnitudes", theme.TARGET, listener),
-        ]
-        paired = {knob.name for control in ranges for knob in control.knobs}
-        others = [
-            _control(knob, offer, listener) for knob in KNOBS.values() if knob.name not in paired
-        ]
-        self._controls = {control.knob.name: control for control in ranges + others}
-        self._reasons = {name: _reason_pane() for name in self._controls}
-        shown = list(first)
-        folded: dict[str, list[Any]] = {}
-        for name, control in self._controls.items():
-            if name not in shown:
-                folded.setdefault(control.knob.section, []).extend(self._views(name))
-        self.in_view = [view for name in shown for view in self._views(name)]
-        self.folded = [
-            (section, pn.Column(*views, sizing_mode="stretch_width"))
-            for section, views in folded.items()
-        ]
-
-    def show(self, experiment: Experiment, extent: Extent | None) -> None:
-        for control in self._controls.values():
-            control.show(experiment, extent)
-        self.disable_what_does_not_apply(experiment)
-
-    def disable_what_does_not_apply(self, experiment: Experiment) -> None:
-        reasons = experiment.inapplicable()
-        for name, control in self._controls.items():
-            control.widget.disabled = name in reasons
-            self._reasons[name].param.update(object=reasons.get(name, ""), visible=name in reasons)
-
-    def _views(self, name: str) -> list[Any]:
-        return [self._controls[name].widget, self._reasons[name]]
-
-
-def _reason_pane() -> Any:
-    styles = {"font-size": "11px", "color": theme.MUTED}
-    return pn.pane.HTML(visible=False, margin=(-10, 10, 4, 10), styles=styles)
+def _slider_options(knob: Knob) -> dict[str, Any]:
+    return {"label": knob.label, "description": knob.help, "size": "small", **SPACING}

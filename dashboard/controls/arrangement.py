@@ -1,0 +1,90 @@
+"""Choosing and arranging a widget for every knob."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from dashboard import theme
+from dashboard.controls.widgets import (
+    SPACING,
+    Amount,
+    Bands,
+    Choice,
+    Control,
+    Count,
+    Listener,
+    MagnitudeRange,
+    Offsets,
+)
+from dashboard.offer import Offer
+from photoz_core.experiment.extent import Extent
+from photoz_core.experiment.knobs import Knob
+from photoz_core.experiment.settings import KNOBS, Experiment
+
+
+def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
+    unset = {knob.unset.capitalize(): None} if knob.unset else {}
+    if knob.kind is object:
+        sources = {offer.labels[name]: source for name, source in offer.sources.items()}
+        return Choice(knob, listener, lambda _: unset | sources)
+    if knob.choices:
+        labelled = {label: value for value, label in knob.choices.items()}
+        return Choice(knob, listener, lambda _: unset | labelled)
+    if knob.name == "band":
+        return Choice(
+            knob, listener, lambda extent: unset | {b: b for b in (extent.bands if extent else ())}
+        )
+    if knob.listing:
+        return Offsets(knob, listener) if knob.slider else Bands(knob, listener)
+    if knob.kind is bool:
+        widget = pmui.Switch(label=knob.label, description=knob.help, size="small", **SPACING)
+        return Control((knob,), widget, listener)
+    counts = knob.kind is int and knob.bounds and knob.bounds[0] > 0
+    return Count(knob, listener) if counts else Amount(knob, listener)
+
+
+class Controls:
+    """A control for every knob: those named in `first` in plain view, the rest folded away."""
+
+    def __init__(self, offer: Offer, listener: Listener, first: Iterable[str]) -> None:
+        ranges = [
+            MagnitudeRange("train", "Training magnitudes", theme.TRAINING, listener),
+            MagnitudeRange("target", "Target magnitudes", theme.TARGET, listener),
+        ]
+        paired = {knob.name for control in ranges for knob in control.knobs}
+        others = [
+            _control(knob, offer, listener) for knob in KNOBS.values() if knob.name not in paired
+        ]
+        self._controls = {control.knob.name: control for control in ranges + others}
+        self._reasons = {name: _reason_pane() for name in self._controls}
+        shown = list(first)
+        folded: dict[str, list[Any]] = {}
+        for name, control in self._controls.items():
+            if name not in shown:
+                folded.setdefault(control.knob.section, []).extend(self._views(name))
+        self.in_view = [view for name in shown for view in self._views(name)]
+        self.folded = [
+            (section, pn.Column(*views, sizing_mode="stretch_width"))
+            for section, views in folded.items()
+        ]
+
+    def show(self, experiment: Experiment, extent: Extent | None) -> None:
+        for control in self._controls.values():
+            control.show(experiment, extent)
+        self.disable_what_does_not_apply(experiment)
+
+    def disable_what_does_not_apply(self, experiment: Experiment) -> None:
+        reasons = experiment.inapplicable()
+        for name, control in self._controls.items():
+            control.widget.disabled = name in reasons
+            self._reasons[name].param.update(object=reasons.get(name, ""), visible=name in reasons)
+
+    def _views(self, name: str) -> list[Any]:
+        return [*self._controls[name].views, self._reasons[name]]
+
+
+def _reason_pane() -> Any:
+    styles = {"font-size": "11px", "color": theme.MUTED}
+    return pn.pane.HTML(visible=False, margin=(-10, 10, 4, 10), styles=styles)

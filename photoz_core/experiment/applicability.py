@@ -1,0 +1,42 @@
+"""Why a knob may mean nothing for an experiment. Each rule gives the reason, or None."""
+
+from collections.abc import Callable
+from typing import Any
+
+Rule = Callable[[Any], str | None]
+
+
+def is_survey(source: Any) -> bool:
+    """Whether the source is simulated on demand: a survey, its name, or a file that defines one."""
+    # Imported late, so that declaring the knobs does not load numba.
+    from photoz_core.simulation import SURVEYS, Survey
+
+    if isinstance(source, str):
+        return source in SURVEYS or source.lower().endswith(".toml")
+    return isinstance(source, Survey)
+
+
+def needs_one_catalogue(experiment: Any) -> str | None:
+    return (
+        None if experiment.target is None else "A separate target is in use, so nothing is split."
+    )
+
+
+def needs_target(experiment: Any) -> str | None:
+    return "There is no separate target." if experiment.target is None else None
+
+
+def needs_simulated(*roles: str, every: bool = True) -> Rule:
+    def rule(experiment: Any) -> str | None:
+        if (all if every else any)(is_survey(getattr(experiment, role)) for role in roles):
+            return None
+        names = (" and " if every else " or ").join(roles).replace("catalog", "catalogue")
+        return f"Needs a simulated survey as {names}."
+
+    return rule
+
+
+def needs_estimator(*names: str) -> Rule:
+    return lambda experiment: (
+        None if experiment.estimator in names else f"Only for {' and '.join(names)}."
+    )

@@ -1,0 +1,46 @@
+"""Writing output so that it appears whole or not at all, and never over an input."""
+
+import secrets
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from photoz_core.errors import InputError
+
+
+def checked_destination(
+    path: str | Path, endings: Collection[str], inputs: Iterable[Any] = ()
+) -> Path:
+    """Refuse a name that cannot be written, before any work is spent on its contents."""
+    path = Path(path)
+    if path.suffix.lower() not in endings:
+        raise InputError(f"{path.name} names no format; end it in {' or '.join(endings)}.")
+    try:
+        path = path.expanduser()
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}; make it or choose another.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file; give the name of a file.")
+        sources = [Path(each).expanduser() for each in inputs if isinstance(each, str | Path)]
+        if path.exists() and any(each.exists() and path.samefile(each) for each in sources):
+            raise InputError(f"{path} is an input; give the output another name.")
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{path} cannot be written; choose another name or place.") from error
+    return path
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        try:
+            with partial.open("wb") as file:
+                yield file
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written ({error.strerror or error}); choose another place."
+        ) from error

@@ -1,0 +1,1 @@
+"""Many experiments that answer one question."""
