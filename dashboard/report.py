@@ -69,7 +69,9 @@ class Report:
             else f'<div class="panels">{"".join(next(places) for _ in part)}</div>'
             for part in self._body
         )
-        bokeh = Resources(mode="inline", components=["bokeh", "bokeh-mathjax"]).render_js()
+        sources = Resources(mode="inline", components=["bokeh", "bokeh-mathjax"]).js_raw
+        # Bokeh's own rendering of them would add links to the scripts of every model imported.
+        bokeh = "".join(f"<script>{source}</script>" for source in sources)
         return (
             f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
             f'<title>{self._title}</title><link rel="icon" href="data:,"><style>{_STYLE}</style>'

@@ -19,6 +19,7 @@ from dashboard.plots import density_plot
 
 TITLE = "Photo-z Lab"
 
+pn.config.respect_explicit_sizing = True
 pn.extension("mathjax")  # Bokeh's own copy, for subscripts on axes
 
 

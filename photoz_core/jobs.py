@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cached_property
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from photoz_core.errors import Cancelled, InputError
 
@@ -74,6 +77,38 @@ _ACTIVE: ContextVar[Job | None] = ContextVar("job", default=None)
 
 def current_job() -> Job:
     return _ACTIVE.get() or Job()
+
+
+class _AlgebraLimit:
+    """BLAS's thread count belongs to the whole process, so overlapping users share one limit."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._limit: Any = None
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        import_module("scipy.linalg")  # it brings a BLAS of its own
+        return ThreadpoolController().select(user_api="blas")
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._limit = self._libraries.limit(limits=1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+# Matrix work is shared out by `map_in_threads`, so that it can be cancelled and that its rounding
+# does not depend on the number of threads.
+single_threaded_algebra = _AlgebraLimit()
 
 
 def spans(length: int, size: int) -> list[slice]:

@@ -37,13 +37,13 @@ class Control:
         self._set(self._state(extent, *values))
 
     def _set(self, state: dict[str, Any]) -> None:
-        self._showing = True
+        was_showing, self._showing = self._showing, True
         try:
             self.widget.param.update(state)
             # The browser knows a slider's stop by its place, which new stops may have moved.
             self.widget.param.trigger("value")
         finally:
-            self._showing = False
+            self._showing = was_showing
 
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
         return {"value": values[0]}
@@ -172,7 +172,7 @@ class Offsets(Control):
         options = {"start": start, "end": end, "step": knob.step, "format": "+0.00"}
         super().__init__((knob,), pmui.FloatSlider(**options, **_slider_options(knob)), listener)
         self._offsets: dict[str, float] = {}
-        self._band = pmui.Select(label="Band to offset", size="small", **SPACING)
+        self._band = pmui.Select(label="Band to offset", options=[""], size="small", **SPACING)
         self._band.param.watch(lambda _: self._set(self._for_band()), "value")
         self.views.insert(0, self._band)
 
@@ -184,13 +184,14 @@ class Offsets(Control):
 
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
         self._offsets = dict(values[0] or ())
-        self._band.options = list(
-            dict.fromkeys([*self._offsets, *(extent.bands if extent else ())])
-        )
+        bands = list(dict.fromkeys([*self._offsets, *(extent.bands if extent else ())])) or [""]
+        band = self._band.value if self._band.value in bands else bands[0]
+        self._band.param.update(options=bands, value=band)
+        self._band.param.trigger("value")
         return self._for_band()
 
     def _settings(self) -> dict[str, Any]:
-        if self._band.value is not None:
+        if self._band.value:
             self._offsets[self._band.value] = round(self.widget.value, 6)
         return {self.knob.name: self._offsets}
 

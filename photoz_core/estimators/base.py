@@ -1,7 +1,7 @@
 """The contract that every estimator meets."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
 from photoz_core.io import read_catalog
+from photoz_core.jobs import single_threaded_algebra
 from photoz_core.posteriors import Posteriors
 
 LEAST_GALAXIES = 10
@@ -18,10 +19,19 @@ LEAST_GALAXIES = 10
 class Estimator(BaseEstimator, ABC):
     """Learns p(z | photometry). Both methods take anything that `read_catalog` does."""
 
+    # The most galaxies that a preview trains on, and tests.
+    preview_training: ClassVar[int] = 25_000
+    preview_test: ClassVar[int] = 8_000
+
+    def lighten(self, training: int, test: int) -> str | None:
+        """Change the settings so that a preview on so many galaxies is quick, and say how."""
+        return None
+
     def fit(self, catalog: Any) -> Self:
         """Learn from the `n_train_` galaxies that have a redshift, with their weights if any."""
         try:
-            self._fit(self._training_set(read_catalog(catalog)))
+            with single_threaded_algebra():
+                self._fit(self._training_set(read_catalog(catalog)))
         except BaseException:
             # Half of a new model and half of an old one would predict nonsense without complaint.
             for name in [name for name in vars(self) if name.endswith("_")]:
@@ -44,7 +54,8 @@ class Estimator(BaseEstimator, ABC):
     def predict(self, catalog: Any) -> Posteriors:
         """A posterior for every galaxy, in the catalogue's order. Its redshifts are never read."""
         check_is_fitted(self)
-        return self._predict(read_catalog(catalog))
+        with single_threaded_algebra():
+            return self._predict(read_catalog(catalog))
 
     @abstractmethod
     def _fit(self, training: Catalog) -> None: ...

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from photoz_core.arrays import Floats, Ints, Rows
-from photoz_core.jobs import map_in_threads, spans
+from photoz_core.jobs import map_in_threads, single_threaded_algebra, spans
 from photoz_core.posteriors.batch import Batch
 
 Outcome = TypeVar("Outcome")
@@ -37,7 +37,8 @@ class Posteriors(ABC):
     def map(self, work: Callable[[Rows, Batch], Outcome]) -> list[Outcome]:
         """`work(rows, batch)` for every batch, in threads. The batches depend on nothing else."""
         batches = self._batches() or [slice(0, 0)]
-        return map_in_threads(lambda rows: work(rows, self.batch(rows)), batches, "Predicting")
+        with single_threaded_algebra():
+            return map_in_threads(lambda rows: work(rows, self.batch(rows)), batches, "Predicting")
 
     def _collect(self, work: Callable[[Batch], Floats]) -> Floats:
         parts = self.map(lambda rows, batch: (rows, work(batch)))

@@ -222,6 +222,6 @@ def test_histogram_gives_shares_of_all_the_weight():
 
 def test_contour_levels_of_a_round_gaussian():
     profile = stats.norm.pdf(np.arange(-100, 101), scale=20)
-    smooth, levels = enclosing_levels(np.outer(profile, profile), (0.5, 0.9))
+    smooth, levels = enclosing_levels(np.outer(profile, profile), 100_000, (0.5, 0.9))
     assert_allclose(levels / smooth.max(), [0.5, 0.1], rtol=0.02)
-    assert enclosing_levels(np.zeros((5, 5)), (0.5,))[1].size == 0
+    assert enclosing_levels(np.zeros((5, 5)), 100_000, (0.5,))[1].size == 0

@@ -112,7 +112,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
         file.write(b"half")
         raise KeyboardInterrupt
 
-    monkeypatch.setitem(writer._WRITERS, ".csv", interrupted)
+    monkeypatch.setitem(writer.WRITERS, ".csv", interrupted)
     (tmp_path / "mock.csv").write_text("old")
     with pytest.raises(KeyboardInterrupt):
         write_catalog(simulate("legacy", 10), tmp_path / "mock.csv")

@@ -28,5 +28,5 @@ def test_a_survey_file_is_read_and_never_overwritten(tmp_path, capsys):
     survey.write_text(SURVEY)
     assert main(["simulate", str(survey), "--size", "9", "--out", str(tmp_path / "a.fits")]) == 0
     assert main(["simulate", str(survey), "--out", str(survey)]) == 2
-    assert "own file" in capsys.readouterr().err
+    assert "is an input" in capsys.readouterr().err
     assert survey.read_text() == SURVEY

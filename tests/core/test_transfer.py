@@ -91,7 +91,9 @@ def test_a_plain_panstarrs_table_is_converted_like_a_simulated_one():
 def test_with_the_same_filters_and_depth_no_shift_is_left():
     _, target, _ = load_catalogs(TRANSFER.replace(same_filters=True, same_depth=True))
     _, legacy_again, _ = load_catalogs(SMALL.replace(target="legacy"))
-    assert_allclose(target.flux_error, legacy_again.flux_error, rtol=0.3)
+    assert_allclose(
+        *(np.median(each.flux_error, axis=0) for each in (target, legacy_again)), rtol=0.03
+    )
     pulls = (target.flux - legacy_again.flux) / np.hypot(target.flux_error, legacy_again.flux_error)
     assert stats.kstest(pulls.ravel(), "norm").statistic < 0.02
     assert not np.isin(target.parent, load_catalogs(SMALL)[0].parent).any()

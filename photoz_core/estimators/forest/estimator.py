@@ -36,6 +36,10 @@ ROWS_PER_TASK = 80_000
 UNLIMITED_DEPTH = 1000
 POSTERIORS = ("smoothed", "pooled")
 EVERY_FEATURE = 1000
+# A preview's trees handle about this many galaxies between them.
+PREVIEW_WORK = 500_000
+# An unsmoothed pool needs more trees, or the truth falls outside it and the PIT grows spikes.
+LEAST_PREVIEW_TREES = {"smoothed": 28, "pooled": 60}
 
 
 class Forest(Estimator):
@@ -82,6 +86,14 @@ class Forest(Estimator):
             posterior="pooled",
             recalibrate=False,
         ).set_params(**settings)
+
+    def lighten(self, training: int, test: int) -> str | None:
+        # Sending a galaxy down a tree costs about a third of growing the tree on it.
+        trees = max(PREVIEW_WORK // (training + test // 3), LEAST_PREVIEW_TREES[self.posterior])
+        if trees >= self.trees:
+            return None
+        self.trees = trees
+        return f"{trees} trees"
 
     def _fit(self, training: Catalog) -> None:
         if self.posterior not in POSTERIORS:
