@@ -9,15 +9,12 @@ import numpy as np
 from photoz_core.arrays import Floats
 from photoz_core.catalog import Catalog
 from photoz_core.estimators import Estimator
-from photoz_core.experiment.models import build_estimator, lighten
+from photoz_core.experiment.models import build_estimator
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.jobs import current_job
 from photoz_core.posteriors import Posteriors
 from photoz_core.selection import Split, draw, matched_folds
-
-PREVIEW_TRAINING = 25_000
-PREVIEW_TEST = 8_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,18 +55,17 @@ class Plan:
 
     def lightened(self) -> Self:
         folds = len(self.tests)
+        most_training, most_test = self.estimator.preview_training, self.estimator.preview_test
         quick = replace(
             self,
             estimator=build_estimator(self.experiment),
-            trainings=[self._at_most(training, PREVIEW_TRAINING) for training in self.trainings],
-            tests=[self._at_most(test, PREVIEW_TEST // folds) for test in self.tests],
-            copies=min(self.copies, max(PREVIEW_TRAINING // self.n_train, 1)),
+            trainings=[self._at_most(training, most_training) for training in self.trainings],
+            tests=[self._at_most(test, most_test // folds) for test in self.tests],
+            copies=min(self.copies, max(most_training // self.n_train, 1)),
         )
-        rows = (
-            quick.n_train * max(quick.copies, 1) * folds + quick.n_test // 3
-        )  # testing is cheaper
+        rows = quick.n_train * max(quick.copies, 1) * folds
         shortcuts = [
-            lighten(quick.estimator, rows),
+            quick.estimator.lighten(rows, quick.n_test),
             quick.copies < self.copies and f"{quick.copies} of {self.copies} copies",
             quick.n_train < self.n_train and f"{quick.n_train:,} training",
             quick.n_test < self.n_test and f"{quick.n_test:,} test galaxies",
