@@ -2,5 +2,8 @@
 
 from photoz_core.estimators.base import Estimator
 from photoz_core.estimators.forest import Forest
+from photoz_core.estimators.network import NeuralNetwork
+from photoz_core.estimators.regressor import Regressor
+from photoz_core.estimators.templates import TemplateFit
 
-__all__ = ["Estimator", "Forest"]
+__all__ = ["Estimator", "Forest", "NeuralNetwork", "Regressor", "TemplateFit"]
