@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from astropy.cosmology import FlatLambdaCDM
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import nnls
 
@@ -52,7 +53,7 @@ def test_a_posterior_matches_a_plain_loop(with_prior):
         _, distance = nnls((model / error)[:, None], flux[0, seen] / error)
         likelihood[cell] = np.exp(-(distance**2) / 2)
     # Its magnitude in z, the band nearest to the prior's, is 25.
-    expected = np.exp(-prior.benitez_prior()[50]) if with_prior else np.diff(library.EDGES)
+    expected = np.exp(-prior.benitez_prior()[130]) if with_prior else np.diff(library.EDGES)
     running = np.cumsum((likelihood * expected).sum(axis=0))
     found = TemplateFit(prior=with_prior).fit(galaxy).predict(galaxy).cdf(library.EDGES[1:])
     assert_allclose(found[0], running / running[-1], atol=1e-4)
@@ -94,6 +95,13 @@ def test_a_target_is_fitted_through_its_own_filters_unless_others_are_given():
     assert_array_equal(TemplateFit().fit(training).predict(target).mean(), own)
     mislabelled = replace(target, filters=LSST)
     assert_array_equal(TemplateFit(filters=SDSS).fit(mislabelled).predict(mislabelled).mean(), own)
+
+
+def test_without_a_prior_only_impossible_luminosities_are_ruled_out():
+    z = library.REDSHIFTS
+    absolute = 18 - FlatLambdaCDM(70, 0.3).distmod(z).value + 2.5 * np.log10(1 + z)
+    allowed = prior.flat_prior()[prior.magnitude_rows(np.array(18.0)), 0] < 100
+    assert allowed[absolute > -24.95].all() and not allowed[absolute < -25.05].any()
 
 
 def test_real_galaxies():

@@ -108,7 +108,8 @@ class NeuralNetwork(Estimator):
         job, shares = current_job(), np.zeros(self.members)
         job.report(STAGE, 0)
         self.scaling_ = scaling = Scaling.learn(training)
-        training, validation = self._split(training, vars(self).pop("validation_"))
+        training, validation = self._split(training, self.validation_)
+        del self.validation_  # a model does not keep its galaxies
         self.n_validation_ = len(validation)
         examples = scaling.examples(training), scaling.examples(validation)
 

@@ -15,6 +15,8 @@ ROUND = 30
 FIRST_TILES, GROWTH = 8, 1.5
 # Training ends once so many rounds on every galaxy have cut the validation error by less than this.
 PATIENCE, LEAST_GAIN = 2, 0.002
+# It ends at once when a whole round stays this far above the least validation error.
+OVERFITTING = 0.01
 # Axes along which galaxies hardly differ are not stretched without limit.
 LEAST_VARIANCE = 1e-3
 # The misfit of random weights overstates the noise, and with it the decay of the first round.
@@ -48,6 +50,8 @@ def train(
         )
         if not whole:
             continue
+        if error > (1 + OVERFITTING) * least:
+            break
         if error < least:
             best, least = found, error
         errors.append(least)

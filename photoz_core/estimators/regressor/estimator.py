@@ -16,7 +16,7 @@ from photoz_core.estimators.base import Estimator
 from photoz_core.estimators.regressor.residuals import Residuals
 from photoz_core.estimators.regressor.stock import Boosting, Neighbours
 from photoz_core.features import Features
-from photoz_core.jobs import map_in_threads, spans
+from photoz_core.jobs import current_job, map_in_threads, spans
 from photoz_core.posteriors import Batch, ComputedPosteriors, Posteriors, adaptive_edges
 from photoz_core.randomness import generator, uniform_by_label
 
@@ -43,7 +43,7 @@ class Regressor(Estimator):
     preview_test = 5_000
 
     def __init__(
-        self, regressor: Any, *, folds: int = 5, features: str = "colours", seed: int = 0
+        self, regressor: Any, *, folds: int = 5, features: str = "colour-shapes", seed: int = 0
     ) -> None:
         self.regressor = regressor
         self.folds = folds
@@ -52,13 +52,13 @@ class Regressor(Estimator):
 
     @classmethod
     def knn(cls, **settings: Any) -> Self:
-        """The ten nearest neighbours in magnitude and colours."""
+        """The ten nearest neighbours."""
         return cls(Neighbours(), folds=10).set_params(**settings)
 
     @classmethod
     def boosting(cls, **settings: Any) -> Self:
-        """Gradient-boosted trees, on the forest's features."""
-        return cls(Boosting(), features="colour-shapes").set_params(**settings)
+        """Gradient-boosted trees."""
+        return cls(Boosting()).set_params(**settings)
 
     def lighten(self, training: int, test: int) -> str | None:
         if isinstance(self.regressor, Neighbours):
@@ -113,7 +113,8 @@ class Regressor(Estimator):
             # Copies of a single galaxy cannot be split.
             return [(np.arange(len(training)), np.arange(len(training))[:ENOUGH_RESIDUALS])]
         folds = min(self.folds, len(families))
-        fold, splits = family % folds, []
+        fold = family % folds
+        splits: list[tuple[Ints, Ints]] = []
         for number in range(min(folds, -(-ENOUGH_RESIDUALS * folds // len(training)))):
             held = np.flatnonzero(fold == number)
             tested = held[np.argsort(family[held], kind="stable")[:ENOUGH_RESIDUALS]]
@@ -158,8 +159,11 @@ class Regressor(Estimator):
 
 
 def _predictions(model: Any, x: Floats) -> Floats:
+    values = np.empty(len(x))
     with _openmp().limit(limits=1):
-        values = np.asarray(model.predict(x) if len(x) else [], float).ravel()
+        for lot in spans(len(x), ROWS_PER_TASK):
+            current_job().check()
+            values[lot] = np.ravel(model.predict(x[lot]))
     if not np.isfinite(values).all():
         raise InputError(
             f"{type(model).__name__} predicts values that are not finite; change its settings."

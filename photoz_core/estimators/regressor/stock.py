@@ -24,14 +24,18 @@ class Neighbours(RegressorMixin, BaseEstimator):
     def fit(self, x: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
         from scipy.spatial import KDTree
 
-        self.tree_, self.values_ = KDTree(x, leafsize=32, balanced_tree=False), y
+        # Features that are sums of others add no dimension. Turning onto the axes that are left
+        # keeps every distance, and makes the search several times quicker.
+        squares, axes = np.linalg.eigh(x.T @ x)
+        self.axes_ = axes[:, squares >= 1e-9 * squares[-1]]
+        self.tree_, self.values_ = KDTree(x @ self.axes_, leafsize=32, balanced_tree=False), y
         self.weights_ = np.ones(len(y)) if sample_weight is None else sample_weight
         return self
 
     def predict(self, x: Floats) -> Floats:
         # Among few galaxies, even the tenth nearest is far away.
         count = min(self.neighbours, round(len(self.values_) ** 0.5 / 2) or 1)
-        distances, rows = self.tree_.query(x, range(1, count + 1))
+        distances, rows = self.tree_.query(x @ self.axes_, range(1, count + 1))
         weights = self.weights_[rows] / (distances + 1e-6)
         return np.sum(weights * self.values_[rows], axis=1) / weights.sum(axis=1)
 
@@ -42,9 +46,9 @@ class Boosting(RegressorMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        trees: int = 120,
+        trees: int = 80,
         leaves: int = 31,
-        learning_rate: float = 0.1,
+        learning_rate: float = 0.12,
         random_state: int | None = None,
     ) -> None:
         self.trees = trees

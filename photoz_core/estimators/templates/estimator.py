@@ -27,12 +27,17 @@ class TemplateFit(Estimator):
     errors, which stand in for unknown ones, and says in `notes_` what was left out. A target
     that names its own filters for those bands is fitted through them.
 
-    prior: weigh redshifts and types by magnitude, as Benitez (2000) does; otherwise all are equal.
+    prior: weigh redshifts and types by magnitude, as Benitez (2000) does. Otherwise all are equal,
+        short of the redshift at which a galaxy would be impossibly luminous.
     filters: the speclite name of any band's filter, in place of what the catalogues say.
     floor: magnitudes added in quadrature to every error, for what the templates cannot match.
     """
 
-    preview_test = 12_000
+    preview_test = 10_000
+
+    filters_: dict[str, str]
+    notes_: tuple[str, ...]
+    noise_: Floats
 
     def __init__(
         self, *, prior: bool = False, filters: Mapping[str, str] | None = None, floor: float = 0.05
@@ -57,8 +62,8 @@ class TemplateFit(Estimator):
             magnitudes = _prior_magnitudes(sample.flux, self.noise_, _nearest_first(names))
             if (bright := np.mean(magnitudes < prior.BRIGHTEST)) >= 0.05:
                 self.notes_ += (
-                    f"The prior holds from magnitude {prior.BRIGHTEST} on; the {bright:.0%} of "
-                    "galaxies that are brighter are given the prior of that magnitude.",
+                    f"The prior holds from magnitude {prior.BRIGHTEST} on, and is extrapolated "
+                    f"for the {bright:.0%} of galaxies that are brighter.",
                 )
 
     def _usable_filters(self, catalog: Catalog) -> tuple[dict[str, str], tuple[str, ...]]:
@@ -106,7 +111,7 @@ class TemplateFit(Estimator):
             cdfs = posterior_cdfs(
                 models,
                 priors,
-                np.minimum(prior_rows, len(priors) - 1),
+                prior_rows,
                 pulls.astype(np.float32),
                 precisions.astype(np.float32),
             )

@@ -48,9 +48,10 @@ def posterior_cdfs(
     templates, _, cells = models.shape
     table, costs = np.zeros((len(pulls), cells + 1), np.float32), np.empty_like(priors[0])
     cross, square = np.empty(cells, np.float32), np.empty(cells, np.float32)
-    lowest, mass = np.empty(cells, np.float32), np.empty(cells, np.float32)
+    # A running minimum with a row for each template; one updated in place needs slow masked stores.
+    lowest, mass = np.full((templates + 1, cells), np.inf, np.float32), np.empty(cells, np.float32)
     for galaxy in range(len(pulls)):
-        lowest[:], mass[:], prior = np.inf, 0, priors[prior_rows[galaxy]]
+        mass[:], prior = 0, priors[prior_rows[galaxy]]
         for template in range(templates):
             _fit_template(models[template], pulls[galaxy], precisions[galaxy], cross, square)
             for cell in range(cells):
@@ -58,8 +59,9 @@ def posterior_cdfs(
                 match = cross[cell] if cross[cell] > 0 else float32(0)
                 cost = prior[template, cell] - float32(0.5) * match * match / square[cell]
                 costs[template, cell] = cost
-                lowest[cell] = cost if cost < lowest[cell] else lowest[cell]
-        best = lowest.min()
+                so_far = lowest[template, cell]
+                lowest[template + 1, cell] = cost if cost < so_far else so_far
+        best = lowest[-1].min()
         for template in range(templates):
             for cell in range(cells):
                 mass[cell] += _exp_of_minus(costs[template, cell] - best)
