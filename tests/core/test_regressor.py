@@ -60,7 +60,7 @@ def test_neighbours_agree_with_scikit_learns():
 def test_boosting_in_stages_is_boosting_in_one_go(monkeypatch):
     monkeypatch.setattr(stock, "_WORK_PER_STAGE", 1)
     x, y = np.log(TRAINING.flux), TRAINING.redshift
-    ours = stock.Boosting(trees=35, leaves=4).fit(x, y)
+    ours = stock.Boosting(trees=35, leaves=4, learning_rate=0.1).fit(x, y)
     theirs = HistGradientBoostingRegressor(max_iter=35, max_leaf_nodes=4).fit(x, y)
     assert len(ours.stages_) == 3
     assert_allclose(ours.predict(x), theirs.predict(x), atol=1e-4)
