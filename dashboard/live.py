@@ -20,6 +20,7 @@ QUIET_SECONDS = 0.15
 # A hidden tab paints nothing, and so never answers.
 ACKNOWLEDGE_SECONDS = 1.0
 TICK_SECONDS = 0.3
+FAILED = "That failed; the server's log says why."
 
 # Apart, so that long final fits never keep anyone's preview waiting.
 _PREVIEWS = ThreadPoolExecutor(8, thread_name_prefix="preview")
@@ -115,7 +116,7 @@ class LiveLoop(Generic[Request, SomeFrame]):
                 continue
             except Exception:
                 logging.getLogger(__name__).exception("A computation failed")
-                self._show(partial(self._screen.stop, "That failed; the server's log says why."))
+                self._show(partial(self._screen.stop, FAILED))
                 return
             await self._paint(frame)
             previewed, finished = request, request if frame.final else None
@@ -126,7 +127,7 @@ class LiveLoop(Generic[Request, SomeFrame]):
         return self._settled or not await _within(QUIET_SECONDS, self._changed)
 
     async def _work(self, request: Request, preview: bool) -> SomeFrame:
-        job = Job()
+        job = Job(urgent=preview)
         # A quick preview is painted even if the hand has moved on, or a drag would show nothing.
         self._job, self._job_gives_way = job, not preview
 

@@ -25,6 +25,12 @@ class Offer:
     def labels(self) -> dict[str, str]:
         return {file.name: getattr(file, "label", file.name) for file in self.files} | NAMED
 
+    def is_simulated(self, experiment: Experiment) -> bool:
+        sources = (
+            resolve(each) for each in (experiment.catalog, experiment.target) if each is not None
+        )
+        return any(isinstance(source, Survey) or source.simulated for source in sources)
+
     @property
     def opening(self) -> Experiment:
         return Experiment(catalog=self.files[0]) if self.files else preset(OPENING_PRESET)

@@ -1,6 +1,7 @@
 """Pages of figures in one HTML file, which needs neither a server nor a network."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -10,8 +11,17 @@ from bokeh.resources import Resources
 
 from dashboard import plots, theme
 from dashboard.plots import summary
+from dashboard.plots.density import DENSITY, draw_density
+from dashboard.plots.figures import still
+from photoz_core.experiment.extent import redshift_limit
 from photoz_core.experiment.result import Result
-from photoz_core.studies.reproduction import Claim, Reproduction
+from photoz_core.studies.reproduction import (
+    Claim,
+    DensityFigure,
+    Reproduction,
+    ResultFigure,
+    SweepFigure,
+)
 
 PANELS = {
     "density": plots.density_plot,
@@ -19,6 +29,7 @@ PANELS = {
     "marginal": plots.marginal_plot,
     "magnitudes": plots.magnitude_plot,
 }
+ROW_WIDTH = 1320
 _OUTCOME_MARKS = {"reproduced": "✓", "not reproduced": "✕", "fitted": "≈"}
 _STYLE = f"""
 :root {{ --mui-palette-text-secondary: #5f6670; --mui-palette-divider: #d9dce1; }}
@@ -51,7 +62,9 @@ class Report:
         )
 
     def figures(self, figures: Iterable[Any]) -> None:
-        size = {"width": 330, "height": 320, "backend": "bokeh"}
+        figures = list(figures)
+        width = min(ROW_WIDTH // len(figures), 560)
+        size = {"width": width, "height": min(width, 400) - 10, "backend": "bokeh"}
         self._body.append([hv.render(each.opts(**size), backend="bokeh") for each in figures])
 
     def result(self, result: Result, panels: Iterable[str]) -> None:
@@ -104,7 +117,24 @@ def reproduction_page(reproduction: Reproduction) -> str:
     for figure in reproduction.figures:
         report.text(figure.title, "h2")
         report.text(figure.caption)
-        for label, result in figure.results.items():
-            report.text(label, "h3")
-            report.result(result, figure.panels)
+        match figure:
+            case ResultFigure():
+                for label, result in figure.results.items():
+                    report.text(label, "h3")
+                    report.result(result, figure.panels)
+            case DensityFigure():
+                z_max = max(redshift_limit(each.z_spec) for each in figure.panels.values())
+                report.figures(
+                    still(
+                        replace(DENSITY, title=title),
+                        draw_density(galaxies, z_max),
+                        figure.simulated,
+                    )
+                    for title, galaxies in figure.panels.items()
+                    if len(galaxies)
+                )
+            case SweepFigure():
+                report.figures(
+                    plots.sweep_plot(figure.sweep, figure.points, name) for name in figure.metrics
+                )
     return report.html()

@@ -1,6 +1,7 @@
 """The frame around the pages."""
 
 import gc
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -11,11 +12,14 @@ import panel_material_ui as pmui
 from dashboard import theme
 from dashboard.browser import Tab
 from dashboard.offer import Offer
+from dashboard.pages.compare import Compare
 from dashboard.pages.explore import Explore
 from dashboard.pages.explore.frames import Composer
 from dashboard.pages.explore.view import View
 from dashboard.panel_tuning import unlink_busy, without_debounce
 from dashboard.plots import density_plot
+from photoz_core.experiment import runner
+from photoz_core.experiment.settings import ESTIMATOR_LABELS, Experiment
 
 TITLE = "Photo-z Lab"
 
@@ -26,6 +30,8 @@ pn.extension("mathjax")  # Bokeh's own copy, for subscripts on axes
 @cache
 def warm_up() -> None:
     """Compile and import all that a page needs, before the first visitor has to wait for it."""
+    for estimator in ESTIMATOR_LABELS:
+        runner.warm_up(estimator)
     frame = Composer().compose(View(Offer().opening), preview=True)
     assert frame.result is not None
     hv.render(density_plot(frame.result), backend="bokeh")
@@ -39,12 +45,12 @@ def build_page(offer: Offer) -> Any:
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
     tab = without_debounce(Tab(margin=0, width=0, height=0))
-    explore = Explore(offer, query, tab)
+    pages = _Pages(offer, Explore(offer, query, tab))
     page = pmui.Page(
         title=TITLE,
-        header=[tab],
-        sidebar=explore.sidebar,
-        main=[explore.main],
+        header=[pages.menu, tab],
+        sidebar=[pages.sidebar],
+        main=[pages.main],
         sidebar_width=300,
         sidebar_resizable=False,
         theme_config=theme.MATERIAL,
@@ -52,3 +58,35 @@ def build_page(offer: Offer) -> Any:
         busy_indicator=None,
     )
     return unlink_busy(page)
+
+
+class _Pages:
+    """Each page is built when it is first opened, and only hidden when another is."""
+
+    def __init__(self, offer: Offer, explore: Explore) -> None:
+        self._explore = explore
+        self._builders: dict[str, Callable[[], Any]] = {
+            "Explore": lambda: explore,
+            "Compare": lambda: Compare(offer, explore.experiment, self._open_in_explore),
+        }
+        self._built: dict[str, tuple[Any, Any]] = {}
+        self.sidebar, self.main = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
+        self.menu = pmui.RadioButtonGroup(
+            options=list(self._builders), sx=theme.MENU, align="center", margin=(0, 40)
+        )
+        self.menu.param.watch(lambda event: self._show(event.new), "value")
+        self._show("Explore")
+
+    def _show(self, name: str) -> None:
+        if name not in self._built:
+            page = self._builders[name]()
+            self._built[name] = pn.Column(*page.sidebar, sizing_mode="stretch_width"), page.main
+            for holder, part in zip((self.sidebar, self.main), self._built[name], strict=True):
+                holder.append(part)
+        for other, parts in self._built.items():
+            for part in parts:
+                part.visible = other == name
+
+    def _open_in_explore(self, experiment: Experiment) -> None:
+        self.menu.value = "Explore"
+        self._explore.open(experiment)

@@ -1,5 +1,7 @@
 """Colours that read on light and dark pages alike, and survive colour blindness."""
 
+import re
+
 from bokeh.palettes import Viridis256
 
 TRAINING = "#e08a00"
@@ -9,6 +11,18 @@ GUIDE = "#8a8f98"
 CONTOUR = "#858c96"
 # The darkest part of viridis would vanish on a dark page.
 DENSITY = list(Viridis256[55:])
+
+SERIES = (
+    ("#009e73", "circle"),
+    ("#8a8f98", "square"),
+    ("#7b68ee", "triangle"),
+    ("#22b5d0", "diamond"),
+    ("#e0521b", "inverted_triangle"),
+    ("#b5a000", "star"),
+    ("#e377c2", "plus"),
+    ("#a0714f", "hex"),
+)
+MARKER_SIGNS = dict(zip((marker for _, marker in SERIES), "●■▲◆▼★✚⬢", strict=True))
 
 FONT = "'Helvetica Neue', 'Segoe UI', Arial, 'Liberation Sans', sans-serif"
 MATERIAL = {
@@ -21,6 +35,18 @@ MATERIAL = {
     for mode, primary in (("light", "#1f4e79"), ("dark", "#6db3e8"))
 }
 PAGE = {"& .header": {"backgroundColor": "#1b3a57", "color": "white", "boxShadow": "none"}}
+MENU = {
+    "& button": {"color": "#c5d5e5", "border": 0, "textTransform": "none", "fontSize": 15, "px": 2},
+    "& button.Mui-selected, & button.Mui-selected:hover": {
+        "color": "white",
+        "backgroundColor": "#ffffff26",
+    },
+}
+SMALL_BUTTON = {
+    "size": "small",
+    "margin": 2,
+    "sx": {"textTransform": "none", "minWidth": 0, "whiteSpace": "nowrap"},
+}
 MUTED = "var(--mui-palette-text-secondary)"
 RULE = "1px solid var(--mui-palette-divider)"
 
@@ -28,3 +54,8 @@ RULE = "1px solid var(--mui-palette-divider)"
 def subscripted(symbol: str, subscript: str) -> str:
     """An axis label in TeX. Bokeh keeps its first colour, so that must suit both themes."""
     return rf"$$\color[RGB]{{122,128,138}}{{{symbol}_\mathrm{{{subscript}}}}}$$"
+
+
+def plain(label: str) -> str:
+    """A user's text for an axis, where Bokeh would read dollars and backslashes as TeX."""
+    return re.sub(r"[$\\]", "", label)

@@ -1,4 +1,4 @@
-"""Making photometry worse on purpose. The noise belongs to each galaxy, not to its row."""
+"""Making measurements worse on purpose. The noise belongs to each galaxy, not to its row."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from photoz_core.catalog import Catalog
 from photoz_core.conversion import shift_magnitudes
-from photoz_core.randomness import normal_by_label
+from photoz_core.randomness import normal_by_label, uniform_by_label
 
 
 def scatter_within_errors(catalog: Catalog, copies: int, seed: int) -> Catalog:
@@ -24,3 +24,13 @@ def add_scatter(catalog: Catalog, magnitudes: float, seed: int) -> Catalog:
     """Normal scatter in every band, of which the stated errors know nothing."""
     noise = normal_by_label(catalog.parent, seed, "extra scatter", len(catalog.bands))
     return shift_magnitudes(catalog, dict(zip(catalog.bands, magnitudes * noise.T, strict=True)))
+
+
+def with_wrong_redshifts(catalog: Catalog, share: float, seed: int) -> Catalog:
+    """That share of the galaxies get a redshift drawn evenly from the catalogue's range."""
+    if not (share and len(catalog)):
+        return catalog
+    wrong = uniform_by_label(catalog.parent, seed, "which are wrong") < share
+    place = uniform_by_label(catalog.parent, seed, "wrong redshift")
+    drawn = catalog.redshift.min() + place * np.ptp(catalog.redshift)
+    return replace(catalog, redshift=np.where(wrong, drawn, catalog.redshift))

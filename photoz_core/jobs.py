@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,8 +20,13 @@ from photoz_core.errors import Cancelled, InputError
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+# Long enough to span the gaps in a drag, and the final fit after it.
+_URGENT_SECONDS = 0.8
+_PATIENT_SECONDS = 5
 _CORES = cpu_count()
 _HELPERS = ThreadPoolExecutor(_CORES, thread_name_prefix="photoz")
+# Apart, because a patient helper keeps its thread while it stands still.
+_PATIENT_HELPERS = ThreadPoolExecutor(_CORES, thread_name_prefix="photoz-patient")
 
 
 def _default_threads() -> int:
@@ -35,13 +41,21 @@ class Job:
 
     threads: how many share the work; by default `PHOTOZ_THREADS`, or else every core.
     on_progress: called with the name of the current stage and the share of it that is done.
+    urgent, patient: a patient job stands still for a while whenever an urgent one has been at work.
     """
 
+    _urgent_until = 0.0
+
     def __init__(
-        self, *, threads: int | None = None, on_progress: Callable[[str, float], None] | None = None
+        self,
+        *,
+        threads: int | None = None,
+        on_progress: Callable[[str, float], None] | None = None,
+        urgent: bool = False,
+        patient: bool = False,
     ) -> None:
         self.threads = threads or _default_threads()
-        self.on_progress = on_progress
+        self.on_progress, self._urgent, self.patient = on_progress, urgent, patient
         self.progress, self._round = ("Working", 0.0), ""
         # An array, so that a compiled loop can watch it without the GIL.
         self.stop_flag = np.zeros(1, np.uint8)
@@ -53,7 +67,16 @@ class Job:
         if self.stop_flag[0]:
             raise Cancelled
 
+    def _take_turn(self) -> None:
+        now = time.monotonic()
+        if self._urgent:
+            Job._urgent_until = now + _URGENT_SECONDS
+        while self.patient and time.monotonic() < min(Job._urgent_until, now + _PATIENT_SECONDS):
+            self.check()
+            time.sleep(0.05)
+
     def report(self, stage: str, share: float) -> None:
+        self._take_turn()
         self.check()
         self.progress = f"{self._round}{stage.lower()}" if self._round else stage, share
         if self.on_progress:
@@ -65,6 +88,7 @@ class Job:
 
     @contextmanager
     def active(self) -> Iterator["Job"]:
+        self._take_turn()
         token = _ACTIVE.set(self)
         try:
             yield self
@@ -142,7 +166,8 @@ def map_in_threads(
             raise
 
     helper_count = min(job.threads, len(items)) - 1
-    helpers = [_HELPERS.submit(copy_context().run, drain) for _ in range(helper_count)]
+    pool = _PATIENT_HELPERS if job.patient else _HELPERS
+    helpers = [pool.submit(copy_context().run, drain) for _ in range(helper_count)]
     drain()
     for helper in helpers:
         if not helper.cancel():

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from photoz_core import incompleteness
 from photoz_core.arrays import Floats, Ints, Mask
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
@@ -16,7 +17,6 @@ from photoz_core.randomness import uniform_by_label
 
 LEAST_TRAINING = 50
 LEAST_TEST = 50
-FLATTENING_BINS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +27,11 @@ class Selection:
     swap: bool = False
     tail_share: str = "natural"
     flatten: float = 0
+    early_removed: float = 0
+    desert_removed: float = 0
+    desert_min: float = 1.3
+    desert_max: float = 1.7
+    reserve_validation: bool = False
     train_size: int | None = None
     test_size: int | None = None
     band: str | None = None
@@ -41,10 +46,12 @@ class Selection:
 class Split:
     """No training galaxy, nor any copy of one, is in the target.
 
+    validation: half as many galaxies again, chosen like the training set, if any were reserved.
     target: the catalogue that `test_rows` index. `target_rows` are all that could have been tested.
     """
 
     training: Catalog
+    validation: Catalog | None
     target: Catalog
     target_rows: Ints
     test_rows: Ints
@@ -77,9 +84,18 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
         for_training = _without_copies(for_training, catalog, target.parent[for_target], notes)
     train_rows = _cut(for_training, magnitude, train_range, "training", band, notes)
     target_rows = _cut(for_target, target_magnitude, target_range, "target", band, notes)
-    if selection.flatten and len(train_rows):
-        train_rows = _flattened(catalog, train_rows, selection.flatten / 100, selection.seed)
     _require(train_rows, for_training, LEAST_TRAINING, "training", "Training", selection)
+    train_rows, validation = _thinned(selection, catalog, train_rows, notes), None
+    if selection.reserve_validation:
+        reserved = _validation_third(catalog, for_training, selection.seed)[train_rows]
+        train_rows, spare = train_rows[~reserved], train_rows[reserved]
+        half = selection.train_size and selection.train_size // 2
+        validation = catalog[draw(catalog, spare, half, selection.seed)]
+    if len(train_rows) < LEAST_TRAINING:
+        raise InputError(
+            f"These settings leave {len(train_rows)} training galaxies and {LEAST_TRAINING} are "
+            "needed; widen Training magnitudes, or remove fewer under Training set."
+        )
     _require(target_rows, for_target, LEAST_TEST, "test", "Target", selection)
     for name, size, rows in (
         ("training", selection.train_size, train_rows),
@@ -89,6 +105,7 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
             notes.append(f"Only {len(rows):,} of the {size:,} {name} galaxies asked for exist.")
     return Split(
         training=catalog[draw(catalog, train_rows, selection.train_size, selection.seed)],
+        validation=validation,
         target=target,
         target_rows=target_rows,
         test_rows=draw(target, target_rows, selection.test_size, selection.seed),
@@ -162,16 +179,31 @@ def _split(
     return trained | (core & (luck <= limit)), tested | (core & (luck > limit))
 
 
-def _flattened(catalog: Catalog, rows: Ints, strength: float, seed: int) -> Ints:
-    """Thin the peaks of n(z); at full strength, down to the height of its sparsest tenth."""
-    redshift = catalog.redshift[rows]
-    edges = np.linspace(
-        np.quantile(redshift, 0.005), np.quantile(redshift, 0.995), FLATTENING_BINS + 1
-    )
-    bins = np.searchsorted(edges, redshift)
-    height = np.bincount(bins)[bins]
-    ceiling = height.max() ** (1 - strength) * np.quantile(height, 0.1) ** strength
-    return rows[uniform_by_label(catalog.parent[rows], seed, "flatten") * height < ceiling]
+def _thinned(selection: Selection, catalog: Catalog, rows: Ints, notes: list[str]) -> Ints:
+    """The rows that spectroscopy would not have missed."""
+    if not (
+        len(rows) and (selection.flatten or selection.early_removed or selection.desert_removed)
+    ):
+        return rows
+    galaxies = catalog[rows]
+    desert = selection.desert_min, selection.desert_max, selection.desert_removed / 100
+    chance = incompleteness.desert(galaxies.redshift, *desert)
+    if selection.flatten:
+        chance *= np.minimum(
+            incompleteness.flattening(galaxies.redshift, selection.flatten / 100), 1
+        )
+    if selection.early_removed:
+        chance *= incompleteness.without_early_types(galaxies, selection.early_removed / 100)
+        if catalog.early_type is None:
+            notes.append(
+                "With no types known, the reddest quarter at each redshift count as early."
+            )
+    return rows[uniform_by_label(galaxies.parent, selection.seed, "spectrum") < chance]
+
+
+def _validation_third(catalog: Catalog, candidates: Mask, seed: int) -> Mask:
+    luck = uniform_by_label(catalog.parent, seed, "validation")
+    return candidates & (luck < np.quantile(luck[candidates], 1 / 3))
 
 
 def _training_share(selection: Selection, total: int) -> float:

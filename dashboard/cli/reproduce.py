@@ -10,7 +10,7 @@ from photoz_core.errors import InputError
 from photoz_core.experiment.settings import KNOBS, Experiment
 from photoz_core.files import checked_destination, writing
 
-PAPERS = ("forest-transfer",)
+PAPERS = ("forest-transfer", "gaussian-processes")
 MOST_SEEDS = 100
 
 

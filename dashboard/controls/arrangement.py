@@ -13,8 +13,9 @@ from dashboard.controls.widgets import (
     Bands,
     Choice,
     Control,
-    Count,
+    Desert,
     Listener,
+    Logarithmic,
     MagnitudeRange,
     Offsets,
 )
@@ -22,6 +23,7 @@ from dashboard.offer import Offer
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.knobs import Knob
 from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.experiment.stops import is_logarithmic
 
 
 def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
@@ -41,8 +43,7 @@ def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
     if knob.kind is bool:
         widget = pmui.Switch(label=knob.label, description=knob.help, size="small", **SPACING)
         return Control((knob,), widget, listener)
-    counts = knob.kind is int and knob.bounds and knob.bounds[0] > 0
-    return Count(knob, listener) if counts else Amount(knob, listener)
+    return Logarithmic(knob, listener) if is_logarithmic(knob) else Amount(knob, listener)
 
 
 class Controls:
@@ -52,12 +53,14 @@ class Controls:
         ranges = [
             MagnitudeRange("train", "Training magnitudes", theme.TRAINING, listener),
             MagnitudeRange("target", "Target magnitudes", theme.TARGET, listener),
+            Desert(listener),
         ]
         paired = {knob.name for control in ranges for knob in control.knobs}
         others = [
             _control(knob, offer, listener) for knob in KNOBS.values() if knob.name not in paired
         ]
-        self._controls = {control.knob.name: control for control in ranges + others}
+        by_name = {control.knob.name: control for control in ranges + others}
+        self._controls = {name: by_name[name] for name in KNOBS if name in by_name}
         self._reasons = {name: _reason_pane() for name in self._controls}
         shown = list(first)
         folded: dict[str, list[Any]] = {}
@@ -73,9 +76,6 @@ class Controls:
     def show(self, experiment: Experiment, extent: Extent | None) -> None:
         for control in self._controls.values():
             control.show(experiment, extent)
-        self.disable_what_does_not_apply(experiment)
-
-    def disable_what_does_not_apply(self, experiment: Experiment) -> None:
         reasons = experiment.inapplicable()
         for name, control in self._controls.items():
             control.widget.disabled = name in reasons

@@ -12,15 +12,12 @@ from dashboard.panel_tuning import without_debounce
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.knobs import Knob
 from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.experiment.stops import round_stops, span_of
 
 # Called with the changed settings, and whether they are settled, as a slider's are not.
 Listener = Callable[[dict[str, Any], bool], None]
 
 SPACING = {"sizing_mode": "stretch_width", "margin": (5, 10)}
-# Round numbers, evenly spread on a logarithmic scale.
-_LADDER = sorted(
-    {round(step * 10**power) for power in range(9) for step in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)}
-)
 
 
 class Control:
@@ -78,8 +75,8 @@ class Choice(Control):
         return {self.knob.name: self._options[self.widget.value]}
 
 
-class Count(Control):
-    """A whole number on a logarithmic slider, with a stop for the knob's unset value."""
+class Logarithmic(Control):
+    """A positive number on a logarithmic slider, with a stop for the knob's unset value."""
 
     def __init__(self, knob: Knob, listener: Listener) -> None:
         widget = pmui.DiscreteSlider(options=[0], value=0, marks=False, **_slider_options(knob))
@@ -87,13 +84,10 @@ class Count(Control):
 
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
         knob, (value,) = self.knob, values
-        low, high = knob.slider or knob.bounds or (0, 0)
-        if extent and knob.name in ("train_size", "test_size"):
-            high = (extent.trainable if knob.name == "train_size" else extent.testable) - 1
-        numbers = {number for number in _LADDER if low <= number <= high} | ({value} - {None})
-        stops = {f"{number:,}": number for number in sorted(numbers)}
+        numbers = set(round_stops(knob, extent)) | ({value} - {None})
+        stops = {f"{number:,.10g}": number for number in sorted(numbers)}
         if knob.unset:
-            # The slider cannot hold None, and no count is zero.
+            # The slider cannot hold None, and no stop is zero.
             stops = (
                 {knob.unset: 0} | stops if knob.unset == "automatic" else stops | {knob.unset: 0}
             )
@@ -113,7 +107,7 @@ class Amount(Control):
         super().__init__((knob,), widget, listener)
 
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
-        (low, high), (value,) = self.knob.slider or self.knob.bounds or (0, 1), values
+        (low, high), (value,) = span_of(self.knob, extent), values
         return {"start": min(low, value), "end": max(high, value), "value": value}
 
     def _settings(self) -> dict[str, Any]:
@@ -146,6 +140,25 @@ class MagnitudeRange(Control):
         return {
             knob.name: None if np.isclose(handle, end) else round(handle, 2)
             for knob, handle, end in zip(self.knobs, self.widget.value, ends, strict=True)
+        }
+
+
+class Desert(Control):
+    def __init__(self, listener: Listener) -> None:
+        knobs = KNOBS["desert_min"], KNOBS["desert_max"]
+        words = {"label": "Redshift desert", "description": "Where spectra show no strong line."}
+        widget = pmui.RangeSlider(
+            step=knobs[0].step, format="0.0[0]", **_slider_options(knobs[0]) | words
+        )
+        super().__init__(knobs, widget, listener)
+
+    def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
+        return {"start": 0, "end": max(*span_of(self.knob, extent), *values), "value": values}
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            knob.name: round(end, 2)
+            for knob, end in zip(self.knobs, self.widget.value, strict=True)
         }
 
 

@@ -68,6 +68,11 @@ class Line(Layer):
         return hv.Curve(columns, "x", "y", label=self.label)
 
 
+class Dots(Layer):
+    def element(self, columns: Columns) -> Any:
+        return hv.Scatter(columns, "x", "y", label=self.label)
+
+
 class Fill(Layer):
     def element(self, columns: Columns) -> Any:
         outline = columns if len(columns["x"]) else box((0, 0), (0, 0))

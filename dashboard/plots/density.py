@@ -20,9 +20,9 @@ from dashboard.plots.chart import (
     steps,
 )
 from photoz_core.arrays import Floats
-from photoz_core.diagnostics import Diagnosis
 from photoz_core.diagnostics.density import enclosing_levels, histogram
 from photoz_core.diagnostics.metrics import OUTLIER_ERROR
+from photoz_core.diagnostics.scores import Scores
 
 Window = tuple[Span, Span]
 
@@ -82,15 +82,15 @@ BESIDE = Chart(
 
 
 def draw_density(
-    diagnosis: Diagnosis,
+    galaxies: Scores,
     z_max: float,
     window: Window | None = None,
-    pinned: Diagnosis | None = None,
+    pinned: Scores | None = None,
 ) -> Drawing:
     """`window` is the part that the user has zoomed to, which is aggregated afresh."""
     whole = (0, z_max)
     x, y = window or (whole, whole)
-    counts = _aggregate(diagnosis, x, y)
+    counts = _aggregate(galaxies, x, y)
     shades = np.where(counts > 0, np.maximum(counts / (counts.max() or 1), FAINTEST_SHADE), np.nan)
     z = np.array([0, 2 * z_max])
     limits = [(z, z + sign * OUTLIER_ERROR * (1 + z)) for sign in (-1, 1)]
@@ -98,23 +98,22 @@ def draw_density(
         "density": pixels(shades.astype(np.float32), x, y),
         "diagonal": points(z, z),
         "outlier_limits": segments(*limits),  # type: ignore[arg-type]
-        "contours": _contours(diagnosis, counts, z_max, window),
+        "contours": _contours(galaxies, counts, z_max, window),
     }
     if pinned:
         layers["pinned"] = _contours(pinned, None, z_max, window)
     return Drawing(layers=layers, xlim=whole, ylim=whole)
 
 
-def draw_above(diagnosis: Diagnosis, training_z: Floats, span: Span) -> Drawing:
-    galaxies = diagnosis.galaxies
+def draw_above(galaxies: Scores, training_z: Floats, span: Span) -> Drawing:
     samples = {"target": (galaxies.z_spec, galaxies.weight), "training": (training_z, None)}
     return Drawing(layers=_histograms(samples, span), xlim=span)
 
 
-def draw_beside(diagnosis: Diagnosis, span: Span, pinned: Diagnosis | None = None) -> Drawing:
+def draw_beside(galaxies: Scores, span: Span, pinned: Scores | None = None) -> Drawing:
     samples = {
-        name: (each.galaxies.z_phot, each.galaxies.weight)
-        for name, each in (("target", diagnosis), ("pinned", pinned))
+        name: (each.z_phot, each.weight)
+        for name, each in (("target", galaxies), ("pinned", pinned))
         if each
     }
     upright = _histograms(samples, span)  # type: ignore[arg-type]
@@ -130,8 +129,7 @@ def _histograms(samples: dict[str, tuple[Floats, Floats | None]], span: Span) ->
     return {name: steps(edges, share / tallest) for name, share in shares.items()}
 
 
-def _aggregate(diagnosis: Diagnosis, x: Span, y: Span) -> Floats:
-    galaxies = diagnosis.galaxies
+def _aggregate(galaxies: Scores, x: Span, y: Span) -> Floats:
     frame = pd.DataFrame(
         {"x": galaxies.z_spec, "y": galaxies.z_phot, "weight": galaxies.weight}, copy=False
     )
@@ -140,12 +138,12 @@ def _aggregate(diagnosis: Diagnosis, x: Span, y: Span) -> Floats:
 
 
 def _contours(
-    diagnosis: Diagnosis, counts: Floats | None, z_max: float, window: Window | None
+    galaxies: Scores, counts: Floats | None, z_max: float, window: Window | None
 ) -> Columns:
     """They enclose shares of all the galaxies, so zooming in leaves them where they are."""
     if counts is None or window:
-        counts = _aggregate(diagnosis, (0, z_max), (0, z_max))
-    smooth, levels = enclosing_levels(counts, diagnosis.n_test, CONTOUR_SHARES)
+        counts = _aggregate(galaxies, (0, z_max), (0, z_max))
+    smooth, levels = enclosing_levels(counts, len(galaxies), CONTOUR_SHARES)
     centres = (np.arange(CELLS) + 0.5) * z_max / CELLS
     tracer = contourpy.contour_generator(centres, centres, smooth)
     lines = [line for level in levels for line in tracer.lines(level) if len(line) > SMALLEST_RING]

@@ -1,7 +1,5 @@
 """The magnitudes of the training set and of the target."""
 
-import re
-
 import numpy as np
 
 from dashboard import theme
@@ -41,6 +39,4 @@ def draw_magnitudes(result: Result, span: Span) -> Drawing:
     layers = {name: steps(edges, share / tallest) for name, share in shares.items()}
     if shared := result.shared_magnitudes():
         layers["overlap"] = box(np.clip(shared, *span).tolist(), (0, 2))
-    # Bokeh would read dollars and backslashes in a column's name as TeX.
-    band = re.sub(r"[$\\]", "", result.band)
-    return Drawing(layers=layers, xlim=span, xlabel=f"{band} magnitude (AB)")
+    return Drawing(layers=layers, xlim=span, xlabel=f"{theme.plain(result.band)} magnitude (AB)")

@@ -1,5 +1,6 @@
 """The verdict and the tiles of numbers, as HTML."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 
@@ -27,6 +28,9 @@ STYLE = f"""
 .tile {{ flex: 1 1 110px; border: {theme.RULE}; border-radius: 6px; padding: 5px 9px;
   line-height: 1.35; white-space: nowrap; overflow: hidden; }}
 .tile .name {{ font-size: 12px; font-weight: 600; display: flex; justify-content: space-between; }}
+.results {{ width: 100%; border-collapse: collapse; font-size: 13px; text-align: left; }}
+.results :is(th, td) {{ padding: 4px 10px 4px 0; border-bottom: {theme.RULE}; }}
+.results .mark {{ font-size: 9px; }}
 .tile sub {{ line-height: 0; }}
 .tile .mark {{ font-size: 9px; }}
 .tile .value {{ font-size: 19px; font-variant-numeric: tabular-nums; }}
@@ -86,6 +90,28 @@ def tiles(result: Result, pinned: Result | None = None) -> str:
     )
     cells.append(_tile("sizes", "Training / test", counts, hint, exact))
     return f'<div class="tiles">{"".join(cells)}</div>'
+
+
+def table(results: Mapping[str, Result]) -> str:
+    """A row for each result, under its name in HTML."""
+    header = ["", "Verdict", *(tile.name for tile in TILES), "RMS", "68% coverage", "Seconds"]
+    rows = [
+        [
+            name,
+            f'<span title="{escape(result.explanation)}">'
+            f"{_mark(result.verdict)} {result.verdict}</span>",
+            *(_number(getattr(result.metrics, tile.metric), tile.form) for tile in TILES),
+            f"{result.metrics.rms:.3f}",
+            f"{result.metrics.coverage_68:.1%}",
+            f"{result.seconds:.2f}",
+        ]
+        for name, result in results.items()
+    ]
+    lines = [
+        f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in cells)}</tr>"
+        for tag, cells in [("th", header), *(("td", row) for row in rows)]
+    ]
+    return f'<table class="results">{"".join(lines)}</table>'
 
 
 def _metric_tile(tile: Tile, result: Result, pinned: Result | None, check: Check | None) -> str:

@@ -30,10 +30,13 @@ def magnitude_shift(training: Floats, target: Floats) -> str | None:
     return f"{share:.0%} of the target is {side} than the training set reaches"
 
 
-def explain(diagnosis: Diagnosis, n_train: int, shifts: Sequence[str], otherwise: str) -> str:
+def explain(
+    diagnosis: Diagnosis, n_train: int | None, shifts: Sequence[str], otherwise: str
+) -> str:
     """`shifts` are known ways in which training differs from the target, the likeliest first.
 
     `otherwise` is the cause to name when there are none and the training set is not small.
+    `n_train` is None for a method that learns nothing.
     """
     judgement = diagnosis.judgement
     sentence = f"{judgement.verdict.capitalize()}: {judgement.finding}"
@@ -45,6 +48,8 @@ def explain(diagnosis: Diagnosis, n_train: int, shifts: Sequence[str], otherwise
     too_few_to_tell = judgement.verdict is Verdict.UNDECIDED and judgement.ks.error > KS_LIMIT
     if not failing or too_few_to_tell:
         return f"{sentence}."
+    if n_train is None:
+        return f"{sentence}; likely cause: {otherwise}."
     # The training set is a sample too, and its noise adds to the test set's.
     noisier = math.sqrt(1 + diagnosis.n_test / max(n_train, 1))
     explained_by_noise = all(check.within(noisier * check.error) for check in failing)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from photoz_core.arrays import Floats, checked_weights
+from photoz_core.diagnostics.completeness import Completeness, completeness
 from photoz_core.diagnostics.marginal import CdfSums, Marginal, marginal_calibration
 from photoz_core.diagnostics.metrics import Metrics, measure, rms_between
 from photoz_core.diagnostics.pit import PitCurves, pit_curves
@@ -19,10 +21,14 @@ from photoz_core.posteriors import Posteriors
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Diagnosis:
-    """`galaxies` has a row for every posterior, in order, the `n_excluded` unjudged ones too."""
+    """`galaxies` has a row for every posterior, in order, the `n_excluded` unjudged ones too.
+
+    `share_kept` is the weight that passes the clean cut, out of all that could be judged.
+    """
 
     galaxies: Scores
     n_excluded: int
+    share_kept: float
     metrics: Metrics
     pit: PitCurves
     marginal: Marginal
@@ -35,6 +41,11 @@ class Diagnosis:
     @property
     def n_test(self) -> int:
         return len(self.galaxies) - self.n_excluded
+
+    @cached_property
+    def completeness(self) -> Completeness:
+        """Accuracy at every clean cut, whichever is in force."""
+        return completeness(self.galaxies.judged(cut=False))
 
     def __repr__(self) -> str:
         metrics = self.metrics
@@ -67,30 +78,50 @@ def diagnose(
     *,
     weights: ArrayLike | None = None,
     point: str = "median",
+    max_sigma: float | None = None,
     seed: int = 0,
 ) -> Diagnosis:
-    """Judge posteriors against true redshifts. NaN in either excludes a galaxy, and is counted."""
-    return diagnose_parts([(posteriors, redshift, weights)], point=point, seed=seed)
+    """Judge posteriors against true redshifts. NaN in either excludes a galaxy, and is counted.
+
+    max_sigma: the clean cut, which excludes posteriors with a larger standard deviation.
+    """
+    return diagnose_parts(
+        [(posteriors, redshift, weights)], point=point, max_sigma=max_sigma, seed=seed
+    )
 
 
 def diagnose_parts(
-    parts: Iterable[tuple[Posteriors, ArrayLike, ArrayLike | None]], *, point: str, seed: int
+    parts: Iterable[tuple[Posteriors, ArrayLike, ArrayLike | None]],
+    *,
+    point: str,
+    seed: int,
+    max_sigma: float | None = None,
 ) -> Diagnosis:
     """One diagnosis of several (posteriors, redshifts, weights), taken one at a time."""
+    limit = np.inf if max_sigma is None else max_sigma
     scored = [
-        score(posteriors, *_truth(posteriors, redshift, weights), point=point, seed=seed)
+        score(
+            posteriors,
+            *_truth(posteriors, redshift, weights),
+            point=point,
+            seed=seed,
+            max_sigma=limit,
+        )
         for posteriors, redshift, weights in parts
     ]
     galaxies = Scores.join([scores for scores, _ in scored])
-    judged = galaxies.judged()
-    if not len(judged):
+    uncut = galaxies.judged(cut=False)
+    if not len(uncut):
         raise InputError("No galaxy has both a posterior and a true redshift; give some that do.")
+    if not len(judged := uncut.judged()):
+        raise InputError(f"No posterior is narrower than {limit:g}; raise Clean cut.")
     sums = CdfSums.join([sums for _, sums in scored])
     marginal = marginal_calibration(sums, judged.z_spec, judged.weight)
     metrics, curves = measure(judged, marginal.peak), pit_curves(judged.pit, judged.weight)
     return Diagnosis(
         galaxies=galaxies,
         n_excluded=len(galaxies) - len(judged),
+        share_kept=float(judged.weight.sum() / uncut.weight.sum()),
         metrics=metrics,
         pit=curves,
         marginal=marginal,

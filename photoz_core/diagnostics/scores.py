@@ -21,11 +21,16 @@ POINT_ESTIMATES: dict[str, Callable[[Batch], Floats]] = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scores:
-    """One value a galaxy. `cdf` is the posterior's CDF at z_spec, before the PIT's randomising."""
+    """One value a galaxy. `cdf` is the posterior's CDF at z_spec, before the PIT's randomising.
+
+    `sigma` is its standard deviation, and `kept` whether that passes the clean cut.
+    """
 
     z_spec: Floats
     weight: Floats
     z_phot: Floats
+    sigma: Floats
+    kept: Mask
     cdf: Floats
     pit: Floats
     crps: Floats
@@ -48,9 +53,9 @@ class Scores:
     def error(self) -> Floats:
         return (self.z_phot - self.z_spec) / (1 + self.z_spec)
 
-    def judged(self) -> Self:
-        """Without the galaxies that lack a posterior, a true redshift or any weight."""
-        usable = _usable(self.cdf, self.z_spec) & (self.weight > 0)
+    def judged(self, *, cut: bool = True) -> Self:
+        """Without the galaxies that lack a posterior, a true redshift or any weight, or are cut."""
+        usable = _usable(self.cdf, self.z_spec) & (self.weight > 0) & (self.kept | (not cut))
         return self if usable.all() else self[usable]
 
 
@@ -59,23 +64,33 @@ def _usable(cdf: Floats, z_spec: Floats) -> Mask:
 
 
 def score(
-    posteriors: Posteriors, z_spec: Floats, weights: Floats, *, point: str, seed: int
+    posteriors: Posteriors,
+    z_spec: Floats,
+    weights: Floats,
+    *,
+    point: str,
+    seed: int,
+    max_sigma: float,
 ) -> tuple[Scores, CdfSums]:
     """The galaxies' scores, and the sums over all of them that can be judged."""
     if point not in POINT_ESTIMATES:
         raise InputError(f"There is no point estimate '{point}'; use {', '.join(POINT_ESTIMATES)}.")
     uniform = generator(seed, "pit").random(len(z_spec))
-    z_phot, cdf, pit, crps, cde_loss = np.empty((5, len(z_spec)))
+    z_phot, sigma, cdf, pit, crps, cde_loss = np.empty((6, len(z_spec)))
 
     def score_batch(rows: Rows, batch: Batch) -> Floats:
         truth = z_spec[rows]
         z_phot[rows] = POINT_ESTIMATES[point](batch)
+        sigma[rows] = batch.std()
         cdf[rows] = batch.cdf_at(truth)
         pit[rows] = np.clip(batch.pit(truth, cdf[rows], uniform[rows]), 0, 1)
         crps[rows] = batch.crps(truth)
         cde_loss[rows] = batch.squared_density() - 2 * batch.pdf_at(truth)
-        return sum_cdfs(batch.table, weights[rows] * _usable(cdf[rows], truth))
+        counted = _usable(cdf[rows], truth) & (sigma[rows] <= max_sigma)
+        return sum_cdfs(batch.table, weights[rows] * counted)
 
     sums = CdfSums(posteriors.edges, np.sum(posteriors.map(score_batch), axis=0))
     columns = {"z_phot": z_phot, "cdf": cdf, "pit": pit, "crps": crps, "cde_loss": cde_loss}
-    return Scores(z_spec=z_spec, weight=weights, **columns), sums
+    return Scores(
+        z_spec=z_spec, weight=weights, sigma=sigma, kept=sigma <= max_sigma, **columns
+    ), sums

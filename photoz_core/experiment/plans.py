@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from photoz_core.arrays import Floats
 from photoz_core.catalog import Catalog
@@ -25,6 +26,7 @@ class Plan:
     estimator: Estimator
     trainings: list[Catalog]
     tests: list[Catalog]
+    validation: Catalog | None
     copies: int
     shortcuts: tuple[str, ...] = ()
 
@@ -42,6 +44,7 @@ class Plan:
             estimator=build_estimator(experiment),
             trainings=trainings,
             tests=[split.target[rows] for rows in tests],
+            validation=None if experiment.matched_control else split.validation,
             copies=experiment.scattering,
         )
 
@@ -61,6 +64,7 @@ class Plan:
             estimator=build_estimator(self.experiment),
             trainings=[self._at_most(training, most_training) for training in self.trainings],
             tests=[self._at_most(test, most_test // folds) for test in self.tests],
+            validation=self.validation and self._at_most(self.validation, most_training // 2),
             copies=min(self.copies, max(most_training // self.n_train, 1)),
         )
         rows = quick.n_train * max(quick.copies, 1) * folds
@@ -82,7 +86,12 @@ class Plan:
         for fold, (training, test) in enumerate(zip(self.trainings, tests, strict=True)):
             if len(tests) > 1:
                 current_job().count("Fold", fold, len(tests))
-            self.estimator.fit(prepare_training(self.experiment, training, self.copies))
+            sets = [training]
+            if self.validation and has_fit_parameter(self.estimator, "validation"):
+                sets.append(self.validation)
+            self.estimator.fit(
+                *(prepare_training(self.experiment, each, self.copies) for each in sets)
+            )
             yield self.estimator.predict(test), test.redshift, test.weight
 
     def _at_most(self, catalog: Catalog, size: int) -> Catalog:

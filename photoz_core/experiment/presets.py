@@ -21,6 +21,17 @@ _PAPER_A = Experiment(
     test_size=10_000,
 )
 
+_PAPER_B = Experiment(
+    catalog="des-dune",
+    estimator="gp",
+    point="mean",
+    band="RIZ",
+    train_size=23_638,
+    test_size=107_216,
+    reserve_validation=True,
+)
+PAPER_B_CLEAN_SIGMA = 0.3
+
 PRESETS = {
     "legacy": Preset(
         "Legacy Surveys, no shift",
@@ -40,6 +51,17 @@ PRESETS = {
     "table-1": Preset(
         "Paper A: the forest of Table 1",
         _PAPER_A.replace(trees=2, max_depth=5, leaf_size=3, split_features=4),
+    ),
+    "gp-full": Preset("Paper B: Gaussian process", _PAPER_B),
+    "ann-full": Preset("Paper B: neural network", _PAPER_B.replace(estimator="ann")),
+    "ann-clean": Preset(
+        "Paper B: cleaned network", _PAPER_B.replace(estimator="ann", max_sigma=PAPER_B_CLEAN_SIGMA)
+    ),
+    "gp-bright": Preset(
+        "Paper B: spectra to RIZ < 22", _PAPER_B.replace(train_mag_max=22, train_size=None)
+    ),
+    "gp-desert": Preset(
+        "Paper B: redshift desert", _PAPER_B.replace(desert_removed=100, train_size=None)
     ),
     "dc2": Preset("DC2, no shift", Experiment(catalog="dc2")),
     "sdss": Preset("SDSS, no shift", Experiment(catalog="sdss")),

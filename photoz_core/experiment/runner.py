@@ -8,14 +8,17 @@ from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import diagnose_parts
 from photoz_core.diagnostics.causes import explain, magnitude_shift
 from photoz_core.errors import InputError
+from photoz_core.estimators import TemplateFit
 from photoz_core.experiment.plans import Plan
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.settings import KNOBS, Experiment
 from photoz_core.experiment.sources import load_catalogs
-from photoz_core.experiment.spoiling import known_shifts
+from photoz_core.experiment.spoiling import known_shifts, prepare_training
 from photoz_core.io import shipped_catalog
 from photoz_core.jobs import Job
 from photoz_core.selection import Selection, select
+
+OTHER_CATALOGUE = "the catalogues differ in filters, depth or galaxies"
 
 
 def run(experiment: Experiment, *, preview: bool = False) -> Result:
@@ -23,7 +26,7 @@ def run(experiment: Experiment, *, preview: bool = False) -> Result:
     if not isinstance(experiment, Experiment):
         raise InputError("Give run an Experiment, such as Experiment(catalog='dc2').")
     catalog, target, notes = load_catalogs(experiment)
-    warm_up(experiment.estimator)
+    warm_up(experiment.estimator if isinstance(experiment.estimator, str) else "forest")
     return _run(experiment, catalog, target, notes, preview=preview)
 
 
@@ -56,10 +59,18 @@ def _run(
     full = Plan.of(experiment, split)
     plan = full.lightened() if preview else full
     tests = plan.prepared_tests()
-    diagnosis = diagnose_parts(plan.predictions(tests), point=experiment.point, seed=seed)
-    training, test = plan.trainings[0], Catalog.join(tests)
-    beyond = magnitude_shift(training.magnitude(split.band), plan.tests[0].magnitude(split.band))
+    diagnosis = diagnose_parts(
+        plan.predictions(tests), point=experiment.point, max_sigma=experiment.max_sigma, seed=seed
+    )
+    training, test = prepare_training(experiment, plan.trainings[0], copies=0), Catalog.join(tests)
+    beyond = magnitude_shift(
+        plan.trainings[0].magnitude(split.band), plan.tests[0].magnitude(split.band)
+    )
     shifts = [*filter(None, [beyond]), *known_shifts(experiment)]
+    if shifts and experiment.target is not None and not experiment.matched_control:
+        shifts += [] if experiment.same_filters and experiment.same_depth else [OTHER_CATALOGUE]
+    if experiment.max_sigma:
+        notes = [*notes, f"The clean cut keeps {diagnosis.share_kept:.1%} of the test galaxies."]
     ignored = [
         f"{KNOBS[name].label} is ignored. {reason}"
         for name, reason in experiment.inapplicable().items()
@@ -72,9 +83,11 @@ def _run(
         band=split.band,
         diagnosis=diagnosis,
         n_train=full.n_train,
-        n_test=full.n_test - diagnosis.n_excluded,
-        explanation=explain(diagnosis, full.n_train, shifts, _other_cause(experiment)),
-        notes=(*notes, *split.notes, *ignored),
+        n_test=round(full.n_test * diagnosis.n_test / plan.n_test),
+        explanation=explain(diagnosis, None, [], "the templates do not match these galaxies")
+        if isinstance(plan.estimator, TemplateFit)
+        else explain(diagnosis, full.n_train, shifts, _other_cause(experiment)),
+        notes=(*notes, *split.notes, *getattr(plan.estimator, "notes_", ()), *ignored),
         seconds=time.perf_counter() - started,
         shortcuts=plan.shortcuts,
     )
@@ -82,5 +95,5 @@ def _run(
 
 def _other_cause(experiment: Experiment) -> str:
     if experiment.target is not None and not experiment.matched_control:
-        return "the two catalogues differ in their galaxies or their photometry"
+        return OTHER_CATALOGUE
     return "the estimator and its settings"

@@ -11,10 +11,19 @@ from photoz_core.experiment.applicability import (
     needs_simulated,
     needs_target,
 )
-from photoz_core.experiment.knobs import knob, knobs_of
+from photoz_core.experiment.knobs import Knob, knob, knobs_of
 from photoz_core.experiment.listings import BANDS, OFFSETS
 
-ESTIMATOR_LABELS = {"forest": "Random forest", "galpro": "GALPRO's forest"}
+ESTIMATOR_LABELS = {
+    "forest": "Random forest",
+    "galpro": "GALPRO's forest",
+    "gp": "Gaussian process",
+    "gp-errors": "Gaussian process with errors",
+    "ann": "Neural network",
+    "templates": "Template fit",
+    "knn": "Nearest neighbours",
+    "boosting": "Gradient boosting",
+}
 MOST_GALAXIES = 1_000_000_000
 
 
@@ -33,6 +42,12 @@ def _of_transfer(default: Any, label: str, help: str, **declaration: Any) -> Any
     return knob(default, label, help, section="Another survey", **declaration)
 
 
+_REDSHIFT: dict[str, Any] = {
+    "section": "Training set",
+    "bounds": (0, 20),
+    "slider": (0, 3),
+    "step": 0.05,
+}
 _DEPTH: dict[str, Any] = {"bounds": (-5, 5), "slider": (-3, 3), "step": 0.1, "unit": "mag"}
 
 
@@ -41,6 +56,7 @@ class Experiment:
     """Everything that decides a result. `KNOBS` describes each field.
 
     `catalog` and `target` take a name, a path, a `Catalog`, a DataFrame or an astropy Table.
+    `estimator` takes a name, an `Estimator` or any scikit-learn regressor.
     """
 
     catalog: Any = knob(
@@ -91,7 +107,26 @@ class Experiment:
     )  # fmt: skip
     flatten: float = knob(
         0.0, "Flatten n(z)", "Thin the peaks of the training set's redshift distribution.",
-        section="Galaxies", bounds=(0, 100), unit="%",
+        section="Training set", bounds=(0, 100), unit="%",
+    )  # fmt: skip
+    early_removed: float = knob(
+        0.0, "Early types removed", "Galaxies without emission lines often yield no redshift.",
+        section="Training set", bounds=(0, 100), unit="%",
+    )  # fmt: skip
+    desert_removed: float = knob(
+        0.0, "Desert removed", "The share of the training galaxies in the desert that is lost.",
+        section="Training set", bounds=(0, 100), unit="%",
+    )  # fmt: skip
+    desert_min: float = knob(1.3, "Desert start", "Where the redshift desert begins.", **_REDSHIFT)
+    desert_max: float = knob(1.7, "Desert end", "Where the redshift desert ends.", **_REDSHIFT)
+    wrong_redshifts: float = knob(
+        0.0, "Wrong redshifts", "The share of training galaxies whose redshift is a random one.",
+        section="Training set", bounds=(0, 50), unit="%",
+    )  # fmt: skip
+    reserve_validation: bool = knob(
+        False, "Reserve a validation set",
+        "Set a third of the spectra aside for the network, so that all estimators train alike.",
+        section="Training set",
     )  # fmt: skip
     matched_control: bool = knob(
         False, "Matched control",
@@ -146,7 +181,7 @@ class Experiment:
         choices={"automatic": "Automatic", "panstarrs": "Pan-STARRS", "same": "Same as training"},
         why_not=needs_target,
     )  # fmt: skip
-    estimator: str = knob(
+    estimator: Any = knob(
         "forest", "Estimator", "The method that turns photometry into p(z).",
         section="Estimator", choices=ESTIMATOR_LABELS,
     )  # fmt: skip
@@ -171,6 +206,24 @@ class Experiment:
         "Correct the posteriors' widths with the galaxies that each tree did not see.",
         why_not=needs_estimator("forest"),
     )  # fmt: skip
+    rank: int | None = knob(
+        None, "Rank", "How many training galaxies serve as the Gaussian process's basis.",
+        kind=int, section="Estimator", bounds=(1, 4000), slider=(10, 2000), unset="automatic",
+        why_not=needs_estimator("gp", "gp-errors"),
+    )  # fmt: skip
+    members: int | None = knob(
+        None, "Networks", "How many networks sit on the committee.",
+        kind=int, section="Estimator", bounds=(1, 50), slider=(1, 10), unset="automatic",
+        why_not=needs_estimator("ann"),
+    )  # fmt: skip
+    prior: bool = knob(
+        False, "Magnitude prior", "Weigh the template fit by Benítez's p(z, type | magnitude).",
+        section="Estimator", why_not=needs_estimator("templates"),
+    )  # fmt: skip
+    max_sigma: float | None = knob(
+        None, "Clean cut", "Keep only galaxies whose predicted σ in redshift is at most this.",
+        kind=float, section="Scoring", bounds=(0.001, 10), slider=(0.01, 1), unset="off",
+    )  # fmt: skip
     point: str = knob(
         "median", "Point estimate", "Which summary of a posterior is z_phot.",
         section="Scoring", choices={"median": "Median", "mean": "Mean", "mode": "Mode"},
@@ -183,6 +236,8 @@ class Experiment:
     def __post_init__(self) -> None:
         for name, declared in KNOBS.items():
             value = getattr(self, name)
+            if name == "estimator" and hasattr(value, "fit"):
+                continue
             value = fspath(value) if isinstance(value, PathLike) else value
             object.__setattr__(self, name, declared.checked(value))
         for role, brightest, faintest in (
@@ -194,6 +249,9 @@ class Experiment:
                     f"The brightest {role} magnitude, {brightest:g}, is past the faintest, "
                     f"{faintest:g}; swap them."
                 )
+
+        if self.desert_min > self.desert_max:
+            raise InputError("The desert ends before it starts; raise Desert end.")
 
     def __repr__(self) -> str:
         changes = ", ".join(f"{name}={value!r}" for name, value in self.changes().items())
@@ -231,3 +289,11 @@ class Experiment:
 
 
 KNOBS = knobs_of(Experiment)
+
+
+def knob_named(name: str) -> Knob:
+    """As a field or as a flag is spelt."""
+    field = name.strip().lstrip("-").lower().replace("-", "_")
+    if field not in KNOBS:
+        raise InputError(f"There is no knob '{name}'; `photoz run --help` lists them.")
+    return KNOBS[field]

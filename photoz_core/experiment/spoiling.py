@@ -2,15 +2,17 @@
 
 from photoz_core.catalog import Catalog
 from photoz_core.conversion import AB_MINUS_VEGA, shift_magnitudes
-from photoz_core.degradation import add_scatter, scatter_within_errors
+from photoz_core.degradation import add_scatter, scatter_within_errors, with_wrong_redshifts
 from photoz_core.errors import InputError
 from photoz_core.experiment.settings import Experiment
 
 
 def prepare_training(experiment: Experiment, training: Catalog, copies: int) -> Catalog:
-    """A matched control's training galaxies come from the target, and share its faults."""
+    """A matched control's training galaxies come from the target, and share only its faults."""
     if experiment.matched_control:
         training = _with_target_faults(experiment, training)
+    else:
+        training = with_wrong_redshifts(training, experiment.wrong_redshifts / 100, experiment.seed)
     return scatter_within_errors(training, copies, experiment.seed) if copies else training
 
 
@@ -24,11 +26,15 @@ def known_shifts(experiment: Experiment) -> list[str]:
     if experiment.matched_control:
         return []
     offsets = ", ".join(band for band, _ in experiment.target_offsets or ())
-    scatter = experiment.target_scatter
+    scatter, wrong = experiment.target_scatter, experiment.wrong_redshifts
+    desert, early = experiment.desert_removed, experiment.early_removed
     shifts = {
         "the target's WISE bands are in Vega": experiment.forget_vega,
         f"the target's zero point is off in {offsets}": offsets,
         f"the target has {scatter:g} mag of extra scatter": scatter,
+        f"{wrong:g}% of the training redshifts are wrong": wrong,
+        f"the training set lacks {desert:g}% of the redshift desert": desert,
+        f"the training set lacks {early:g}% of the early types": early,
         "the training n(z) is flattened": experiment.flatten,
     }
     return [words for words, present in shifts.items() if present]

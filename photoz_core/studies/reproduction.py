@@ -1,15 +1,18 @@
 """A paper's figures and claims beside ours."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from photoz_core.diagnostics.scores import Scores
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.runner import run
 from photoz_core.experiment.settings import Experiment
 from photoz_core.jobs import current_job
+from photoz_core.studies.sweeps import Point, Sweep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +46,31 @@ class ResultFigure:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DensityFigure:
+    title: str
+    caption: str
+    panels: Mapping[str, Scores]
+    simulated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepFigure:
+    title: str
+    caption: str
+    sweep: Sweep
+    points: Sequence[Point]
+    metrics: Sequence[str]
+
+    def spread(self, estimator: str, value: Any, metric: str) -> "Spread":
+        return Spread(tuple(self.sweep.draws(self.points, estimator, value, metric)))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Reproduction:
     title: str
     method: Sequence[str]
     claims: Sequence[Claim]
-    figures: Sequence[ResultFigure]
+    figures: Sequence[ResultFigure | DensityFigure | SweepFigure]
 
     def to_dict(self) -> dict[str, Any]:
         claims = [claim.to_dict() for claim in self.claims]
@@ -65,9 +88,12 @@ class Spread:
         return float(np.mean(self.values))
 
     def __truediv__(self, other: "Spread") -> "Spread":
-        return Spread(tuple(np.divide(self.values, other.values)))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return Spread(tuple(np.divide(self.values, other.values)))
 
     def __format__(self, form: str) -> str:
+        if math.isnan(self.mean):
+            return "no such galaxies"
         text = format(self.mean, form)
         if len(self.values) > 1:
             text += f" ± {np.std(self.values, ddof=1):{form.lstrip('+')}}"
@@ -88,6 +114,9 @@ class Trials:
     def __getitem__(self, name: str) -> Result:
         """The first seed's result, which is the one that is drawn."""
         return self._results[name][0]
+
+    def __iter__(self) -> Iterator[Result]:
+        return (result for results in self._results.values() for result in results)
 
     def spread(self, name: str, quantity: str | Callable[[Result], float]) -> Spread:
         """`quantity` is a metric's name, or a function of the result."""

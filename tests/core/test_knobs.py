@@ -51,7 +51,8 @@ def experiments(draw):
         names = f"{role}_mag_min", f"{role}_mag_max"
         if None not in (limits := [settings[name] for name in names]):
             settings.update(zip(names, sorted(limits), strict=True))
-    return Experiment(**settings)
+    desert = sorted([settings["desert_min"], settings["desert_max"]])
+    return Experiment(**settings | {"desert_min": desert[0], "desert_max": desert[1]})
 
 
 def opened(link):

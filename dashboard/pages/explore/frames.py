@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from dashboard.pages.explore.view import View
 from dashboard.plots import density, magnitudes, marginal, pit
 from dashboard.plots.chart import Drawing
+from dashboard.plots.estimators import draw_completeness
 from photoz_core.errors import InputError
 from photoz_core.experiment.extent import Extent, extent_of
 from photoz_core.experiment.result import Result
@@ -67,13 +68,16 @@ class Composer:
         self, view: View, extent: Extent, result: Result, pinned: Result | None
     ) -> dict[str, Drawing]:
         diagnosis, ghost = result.diagnosis, pinned.diagnosis if pinned else None
+        galaxies, ghosts = diagnosis.galaxies.judged(), ghost.galaxies.judged() if ghost else None
+        cuts = {"curve": diagnosis, **({"pinned": ghost} if ghost else {})}
         x, y = view.window or ((0, extent.z_max), (0, extent.z_max))
         return {
-            "density": density.draw_density(diagnosis, extent.z_max, view.window, ghost),
-            "above": density.draw_above(diagnosis, result.training.redshift, x),
-            "beside": density.draw_beside(diagnosis, y, ghost),
+            "density": density.draw_density(galaxies, extent.z_max, view.window, ghosts),
+            "above": density.draw_above(galaxies, result.training.redshift, x),
+            "beside": density.draw_beside(galaxies, y, ghosts),
             "pit": pit.draw_pit(diagnosis, ghost),
             "qq": pit.draw_qq(diagnosis, ghost),
             "marginal": marginal.draw_marginal(diagnosis, extent.z_max, ghost),
             "magnitudes": magnitudes.draw_magnitudes(result, extent.magnitudes),
+            "completeness": draw_completeness(cuts) if view.experiment.max_sigma else Drawing(),
         }

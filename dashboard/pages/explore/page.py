@@ -12,6 +12,7 @@ import panel_material_ui as pmui
 from dashboard import theme
 from dashboard.browser import Markup, Tab
 from dashboard.controls import Controls
+from dashboard.framing import button
 from dashboard.live import LiveLoop, Waiting
 from dashboard.offer import Offer
 from dashboard.pages.explore.frames import Composer, Frame
@@ -58,6 +59,13 @@ class Explore:
         self._controls.show(self._view.experiment, None)
         self._go_to(self._view)
 
+    def experiment(self) -> Experiment:
+        return self._view.experiment
+
+    def open(self, experiment: Experiment) -> None:
+        self._controls.show(experiment, self._extent)
+        self._go_to(replace(self._view, experiment=experiment))
+
     def paint(self, frame: Frame) -> None:
         self._screen.show(frame, dragging=self._dragging)
         if frame.final:  # a slider can also be moved with neither mouse nor keys
@@ -87,7 +95,8 @@ class Explore:
         self._loop.submit(view, settled=settled)
         if settled:
             self._tab.query = link_to(view, self._offer)
-            self._screen.charts["pit"].settle()
+            for chart in self._screen.charts.values():
+                chart.settle()
             self._unpin.disabled = view.pinned is None
             matching = (
                 each.label for each in PRESETS.values() if each.experiment == view.experiment
@@ -114,8 +123,7 @@ class Explore:
     def _choose_preset(self, label: str) -> None:
         for preset in PRESETS.values():
             if preset.label == label and preset.experiment != self._view.experiment:
-                self._controls.show(preset.experiment, self._extent)
-                self._go_to(replace(self._view, experiment=preset.experiment))
+                self.open(preset.experiment)
 
     def _pin(self, experiment: Experiment | None) -> None:
         self._go_to(replace(self._view, pinned=experiment))
@@ -139,13 +147,13 @@ class Explore:
             )
         )
         self._preset.param.watch(lambda event: self._choose_preset(event.new), "value")
-        self._unpin = _button("Unpin", lambda: self._pin(None))
+        self._unpin = button("Unpin", lambda: self._pin(None))
         pins = pn.Row(
-            _button(
+            button(
                 "Pin",
                 lambda: self._pin(self._view.experiment),
             ),
-            _button(
+            button(
                 "Pin matched control",
                 lambda: self._pin(self._view.experiment.replace(matched_control=True)),
             ),
@@ -169,17 +177,6 @@ class Explore:
             **wide,
         )
         return [self._preset, *self._controls.in_view, pins, self._notes, more]
-
-
-def _button(label: str, action: Any) -> Any:
-    return pmui.Button(
-        label=label,
-        on_click=lambda _: action(),
-        variant="outlined",
-        size="small",
-        margin=2,
-        sx={"textTransform": "none", "minWidth": 0, "whiteSpace": "nowrap"},
-    )
 
 
 def _paragraphs(lines: Any) -> str:

@@ -1,7 +1,6 @@
 """The main area of Explore: verdict, tiles and plots."""
 
 from collections.abc import Callable
-from html import escape
 from typing import Any
 
 import panel as pn
@@ -9,10 +8,12 @@ import panel_material_ui as pmui
 
 from dashboard import theme
 from dashboard.browser import Markup
+from dashboard.framing import caption, chart_pane
 from dashboard.live import Waiting
 from dashboard.pages.explore.frames import Frame
 from dashboard.plots import density, magnitudes, marginal, pit, summary
-from dashboard.plots.chart import Chart, LiveChart
+from dashboard.plots.chart import LiveChart
+from dashboard.plots.estimators import completeness_chart
 from photoz_core.experiment.result import Result
 
 SLOW_SECONDS = 0.85
@@ -34,6 +35,9 @@ class Screen:
             "qq": LiveChart(pit.QQ),
             "marginal": LiveChart(marginal.MARGINAL),
             "magnitudes": LiveChart(magnitudes.MAGNITUDES),
+            "completeness": LiveChart(
+                completeness_chart({"pinned": theme.PINNED, "curve": theme.TARGET})
+            ),
         }
         text = {"stylesheets": [summary.STYLE], "sizing_mode": "stretch_width", "margin": 0}
         self._headline = Markup(html=summary.headline("Fitting…"), **text)
@@ -60,6 +64,7 @@ class Screen:
             return
         for name, drawing in frame.drawings.items():
             self.charts[name].draw(drawing, hold_still=dragging)
+        self._completeness.visible = result.experiment.max_sigma is not None
         self._tiles.html = summary.tiles(result, frame.pinned)
         if frame.final:
             self._say(summary.chip(f"Final, {result.seconds:.2f} s", "status final"))
@@ -96,16 +101,14 @@ class Screen:
 
     def _lay_out_plots(self) -> Any:
         def pane(name: str, **size: Any) -> Any:
-            figure = self.charts[name].figure
-            options = _FILL | size
-            return pn.pane.HoloViews(
-                figure, linked_axes=False, name=name, css_classes=[name], **options
-            )
+            return chart_pane(self.charts[name].figure, name, **size)
 
         def captioned(name: str, body: Any = None, share: int = 1, key: str = "") -> Any:
-            caption = _caption(self.charts[name].chart, key)
-            return _share(share, pn.Column, caption, pane(name) if body is None else body)
+            heading = caption(self.charts[name].chart, key)
+            return _share(share, pn.Column, heading, pane(name) if body is None else body)
 
+        self._completeness = captioned("completeness")
+        self._completeness.visible = False
         side = MARGINAL_HISTOGRAM
         joint = pn.Column(
             pn.Row(
@@ -127,23 +130,10 @@ class Screen:
         )
         return pn.Column(
             _share(10, pn.Row, captioned("density", joint, key=_KEY), calibration),
-            captioned("magnitudes", share=3),
+            _share(3, pn.Row, captioned("magnitudes"), self._completeness),
             **_FILL,
         )
 
 
 def _share(share: int, layout: Any, *children: Any) -> Any:
     return layout(*children, styles={"flex": f"{share} 1 0", "min-width": "0"}, **_FILL)
-
-
-def _caption(chart: Chart, key: str) -> Any:
-    reading = escape(chart.reading)
-    return pn.pane.HTML(
-        f'<div style="display:flex;justify-content:space-between"><b>{chart.title}</b>'
-        f'<span style="font-size:12px;margin-right:16px">{key}</span></div>'
-        f'<div title="{reading}" style="font-size:11.5px;color:{theme.MUTED}">{reading}</div>',
-        styles={"font-size": "13.5px", "line-height": "1.3"},
-        stylesheets=["div { width: 100% }"],
-        sizing_mode="stretch_width",
-        margin=(8, 4, 2, 14),
-    )

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import photoz_core as pz
 from dashboard.cli import main
 from photoz_core.studies.reproduction import Spread, near
 
@@ -28,3 +29,24 @@ def test_a_claim_holds_within_its_factor_and_with_its_sign(ours, outcome):
 
 def test_a_fitted_number_is_never_called_reproduced():
     assert not near("", 1, Spread((1.0,)), ".2f", 2, fitted=True).to_dict()["reproduced"]
+
+
+def test_gaussian_processes(tmp_path, capsys):
+    out = tmp_path / "page.html"
+    line = ["reproduce", "gaussian-processes", "--size", "200", "--seeds", "1", "--json"]
+    assert main([*line, "--out", str(out)]) == 0
+    claims = json.loads(capsys.readouterr().out)["claims"]
+    page = out.read_text(encoding="utf-8")
+    assert all(f"<h2>Figure {number}:" in page for number in range(1, 10))
+    assert all(claim["ours"] in page for claim in claims)
+
+
+def test_sweep(tmp_path, capsys):
+    out = tmp_path / "runs.csv"
+    line = ["sweep", "train-size", "400", "100", "--catalog", "sdss", "--test-size", "300"]
+    assert main([*line, "--json", "--out", str(out)]) == 0
+    runs = json.loads(capsys.readouterr().out)["runs"]
+    assert [(run["value"], run["n_train"]) for run in runs] == [(400, 400), (100, 100)]
+    expected = pz.run(pz.Experiment(catalog="sdss", train_size=100, test_size=300))
+    assert runs[1]["metrics"]["crps"] == expected.metrics.crps
+    assert len(out.read_text().splitlines()) == 3

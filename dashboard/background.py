@@ -1,0 +1,59 @@
+"""Long work for a page, which paints its outcomes as they come and gives way to any drag."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+from dashboard.live import FAILED, TICK_SECONDS, in_document
+from photoz_core.errors import Cancelled, InputError
+from photoz_core.jobs import Job
+
+_WORKERS = ThreadPoolExecutor(8, thread_name_prefix="background")
+
+
+class Background:
+    """One piece of work at a time. `on_status(text, running)` and `on_outcome` may paint."""
+
+    def __init__(self, on_status: Callable[[str, bool], None]) -> None:
+        self._on_status, self._document, self._job = on_status, pn.state.curdoc, Job()
+        pn.state.on_session_destroyed(lambda _: self._job.cancel())
+
+    def start(self, work: Callable[[], Iterable[Any]], on_outcome: Callable[[Any], None]) -> None:
+        self._job.cancel()
+        started = last_report = time.monotonic()
+
+        def post(change: Callable[..., None], *arguments: Any) -> None:
+            # By the time that this is shown, other work may have taken this one's place.
+            in_document(self._document, lambda: None if job.stop_flag[0] else change(*arguments))
+
+        def report(stage: str, _: float) -> None:
+            nonlocal last_report
+            if time.monotonic() - last_report > TICK_SECONDS:
+                last_report = time.monotonic()
+                post(self._on_status, stage, True)
+
+        def follow() -> None:
+            finish = partial(post, self._on_status)
+            try:
+                with job.active():
+                    for outcome in work():
+                        post(on_outcome, outcome)
+                finish(f"Done in {time.monotonic() - started:.1f} s.", False)
+            except (Cancelled, InputError) as problem:
+                finish(str(problem), False)
+            except Exception:
+                logging.getLogger(__name__).exception("A computation failed")
+                finish(FAILED, False)
+
+        self._job = job = Job(on_progress=report, patient=True)
+        self._on_status("Starting", True)
+        _WORKERS.submit(follow)
+
+    def cancel(self, reason: str = "Cancelled.") -> None:
+        self._job.cancel()
+        self._on_status(reason, False)

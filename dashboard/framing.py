@@ -1,0 +1,46 @@
+"""The pieces that pages put around their charts."""
+
+from collections.abc import Callable, Iterable
+from html import escape
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from dashboard import theme
+from dashboard.plots.chart import Chart
+from dashboard.plots.estimators import style_of
+from photoz_core.experiment.settings import ESTIMATOR_LABELS
+
+
+def chart_pane(figure: Any, name: str, **size: Any) -> Any:
+    options = {"sizing_mode": "stretch_both", "margin": 0, **size}
+    return pn.pane.HoloViews(figure, linked_axes=False, css_classes=[name], **options)
+
+
+def caption(chart: Chart, key: str = "") -> Any:
+    """The chart's title and how to read it, with a `key` in HTML beside them."""
+    return pn.pane.HTML(
+        f'<div style="display:flex;justify-content:space-between"><b>{escape(chart.title)}</b>'
+        f'<span style="font-size:12px;margin-right:16px">{key}</span></div>'
+        f'<div style="font-size:11.5px;color:{theme.MUTED}">{escape(chart.reading)}</div>',
+        styles={"font-size": "13.5px", "line-height": "1.3"},
+        stylesheets=["div { width: 100% }"],
+        sizing_mode="stretch_width",
+        margin=(8, 4, 2, 14),
+    )
+
+
+def estimator_key(estimators: Iterable[str]) -> str:
+    return "".join(
+        f'<span style="white-space:nowrap;margin-right:14px"><span style="color:{color}">'
+        f"{theme.MARKER_SIGNS[marker]}</span> {escape(ESTIMATOR_LABELS[name])}</span> "
+        for name in estimators
+        for color, marker in [style_of(name)]
+    )
+
+
+def button(label: str, action: Callable[[], None], variant: str = "outlined") -> Any:
+    return pmui.Button(
+        label=label, on_click=lambda _: action(), variant=variant, **theme.SMALL_BUTTON
+    )

@@ -1,0 +1,85 @@
+"""A sweep's curves, one panel a metric, which grow as its runs finish."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from html import escape
+from typing import Any
+
+import numpy as np
+import panel as pn
+
+from dashboard import theme
+from dashboard.browser import Markup
+from dashboard.framing import caption, chart_pane, estimator_key
+from dashboard.plots.chart import LiveChart
+from dashboard.plots.estimators import draw_sweep, positions, sweep_chart
+from photoz_core.experiment.settings import Experiment
+from photoz_core.studies.sweeps import Point, Sweep
+
+READING = (
+    "Dots are means over the draws, and bands one standard deviation. Click a dot to explore it."
+)
+# How near a dot a click must land, as a share of the panel.
+REACH = 0.06
+
+
+class Curves:
+    def __init__(self, open_in_explore: Callable[[Experiment], None]) -> None:
+        self._open = open_in_explore
+        self.sweep: Sweep | None = None
+        self.points: list[Point] = []
+        self._charts: dict[str, LiveChart] = {}
+        wide = {"sizing_mode": "stretch_width", "margin": (2, 14), "styles": {"font-size": "13px"}}
+        self._key, self._problems = Markup(**wide), Markup(css_classes=["problems"], **wide)
+        self._panels = pn.FlexBox(sizing_mode="stretch_width")
+        self.view = pn.Column(self._key, self._panels, self._problems, sizing_mode="stretch_width")
+
+    def begin(self, sweep: Sweep, metrics: Sequence[str]) -> None:
+        self.sweep, self.points, self._problems.html = sweep, [], ""
+        key = "" if sweep.knob == "estimator" else estimator_key(sweep.estimators)
+        self._key.html = f'{key} <span style="color:{theme.MUTED}">{READING}</span>'
+        self.show_metrics(metrics)
+
+    def show_metrics(self, metrics: Sequence[str]) -> None:
+        if self.sweep is None:
+            return
+        self._charts = {
+            metric: LiveChart(sweep_chart(self.sweep, metric), partial(self._listen, metric))
+            for metric in metrics
+        }
+        self._draw()
+        self._panels.objects = [
+            pn.Column(
+                caption(chart.chart),
+                chart_pane(chart.figure, metric, sizing_mode="stretch_width", height=320),
+                styles={"flex": "1 1 440px", "min-width": "0"},
+                sizing_mode="stretch_width",
+            )
+            for metric, chart in self._charts.items()
+        ]
+
+    def add(self, point: Point) -> None:
+        self.points.append(point)
+        self._draw()
+        problems = dict.fromkeys(each.problem for each in self.points if each.problem)
+        self._problems.html = "".join(f"<p>Left out: {escape(each)}</p>" for each in problems)
+
+    def _draw(self) -> None:
+        assert self.sweep is not None
+        for metric, chart in self._charts.items():
+            chart.draw(draw_sweep(self.sweep, self.points, metric))
+
+    def _listen(self, metric: str, plot: Any) -> None:
+        def open_nearest(tap: Any) -> None:
+            sweep = self.sweep
+            assert sweep is not None
+            width, height = (axis.end - axis.start for axis in (plot.x_range, plot.y_range))
+            means = np.array(
+                [sweep.curve(self.points, each, metric).mean for each in sweep.estimators]
+            )
+            distance = np.hypot((positions(sweep) - tap.x) / width, (means - tap.y) / height)
+            if np.any(distance < REACH):
+                row, column = divmod(int(np.nanargmin(distance)), len(sweep.values))
+                self._open(sweep.experiment_at(sweep.estimators[row], sweep.values[column]))
+
+        plot.on_event("tap", open_nearest)

@@ -1,0 +1,97 @@
+"""Several estimators on one training set: a table of metrics, and each one's density and PIT."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from html import escape
+
+import panel as pn
+
+from dashboard.browser import Markup
+from dashboard.framing import caption, chart_pane, estimator_key
+from dashboard.plots import density, pit, summary
+from dashboard.plots.chart import Drawing, LiveChart
+from dashboard.plots.estimators import completeness_chart, draw_completeness, style_of
+from photoz_core.errors import InputError
+from photoz_core.experiment.extent import extent_of
+from photoz_core.experiment.result import Result
+from photoz_core.experiment.runner import run
+from photoz_core.experiment.settings import Experiment
+from photoz_core.jobs import current_job
+
+
+@dataclass(frozen=True)
+class Entry:
+    estimator: str
+    result: Result | None = None
+    drawings: dict[str, Drawing] = field(default_factory=dict)
+    problem: str = ""
+
+
+def entries(experiment: Experiment, estimators: Sequence[str]) -> Iterator[Entry]:
+    z_max = extent_of(experiment).z_max
+    for done, estimator in enumerate(estimators):
+        current_job().count("Estimator", done, len(estimators))
+        try:
+            result = run(experiment.replace(estimator=estimator).applicable())
+        except InputError as problem:
+            yield Entry(estimator, problem=str(problem))
+            continue
+        drawings = {
+            "density": density.draw_density(result.diagnosis.galaxies.judged(), z_max),
+            "pit": pit.draw_pit(result.diagnosis),
+        }
+        yield Entry(estimator, result, drawings)
+
+
+class SideBySide:
+    def __init__(self) -> None:
+        self._entries: list[Entry] = []
+        wide = {"sizing_mode": "stretch_width"}
+        self._table = Markup(stylesheets=[summary.STYLE], margin=(4, 14), **wide)
+        self._columns, self._below = pn.FlexBox(**wide), pn.Column(max_width=700, **wide)
+        self.view = pn.Column(self._table, self._columns, self._below, **wide)
+
+    def begin(self, estimators: Sequence[str]) -> None:
+        self._entries, self._table.html, self._columns.objects = [], "", []
+        self._completeness = LiveChart(
+            completeness_chart({name: style_of(name)[0] for name in estimators})
+        )
+        self._below.objects = [
+            caption(self._completeness.chart),
+            pn.pane.HTML(estimator_key(estimators), margin=(0, 14)),
+            chart_pane(
+                self._completeness.figure, "completeness", sizing_mode="stretch_width", height=260
+            ),
+        ]
+
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        results = {each.estimator: each.result for each in self._entries if each.result}
+        self._table.html = summary.table(
+            {estimator_key([name]): result for name, result in results.items()}
+        ) + "".join(
+            f"<p>{estimator_key([each.estimator])} {escape(each.problem)}</p>"
+            for each in self._entries
+            if each.problem
+        )
+        self._completeness.draw(
+            draw_completeness({name: each.diagnosis for name, each in results.items()})
+        )
+        if entry.result:
+            size = {"sizing_mode": "stretch_width"}
+            self._columns.append(
+                pn.Column(
+                    pn.pane.HTML(
+                        f"<b>{estimator_key([entry.estimator])}</b>", margin=(10, 0, 0, 70)
+                    ),
+                    chart_pane(
+                        density.DENSITY.figure(entry.drawings["density"]),
+                        "density",
+                        height=340,
+                        **size,
+                    ),
+                    chart_pane(pit.PIT.figure(entry.drawings["pit"]), "pit", height=190, **size),
+                    styles={"flex": "1 1 340px", "min-width": "0", "max-width": "480px"},
+                    **size,
+                )
+            )

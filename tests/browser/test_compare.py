@@ -1,0 +1,64 @@
+import pandas as pd
+import pytest
+
+import photoz_core as pz
+
+BASE = pz.Experiment(catalog="sdss", train_size=400, test_size=400)
+
+DOT_ON_SCREEN = """element => {
+  const { Bokeh } = window
+  const plot = [...Bokeh.index.all_views()].find(
+    view => view.model.type === "Figure" && element.shadowRoot.contains(view.el))
+  const { x, y } = plot.model.renderers[2].data_source.data
+  const box = plot.el.getBoundingClientRect()
+  return [box.x + plot.frame.x_scale.compute(x[0]), box.y + plot.frame.y_scale.compute(y[0])]
+}"""
+
+
+def open_compare(visitor):
+    visitor.open("catalog=sdss&train_size=400&test_size=400")
+    visitor.page.get_by_role("button", name="Compare").click()
+    visitor.expect_text(".working", "Run")
+
+
+def test_a_sweep_can_be_cancelled_rerun_downloaded_and_explored(visitor):
+    open_compare(visitor)
+    page = visitor.page
+    page.get_by_role("button", name="Cancel").click()
+    visitor.expect_text(".done", "Cancelled")
+    page.get_by_label("Values, apart by spaces").fill("100 300")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Run", exact=True).click()
+    visitor.expect_text(".done", "Done in")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download table").click()
+    table = pd.read_csv(download.value.path())
+    assert len(table) == 2 * 2 * 3
+    expected = pz.run(BASE.replace(train_size=100))
+    assert table.crps[0] == pytest.approx(expected.metrics.crps)
+    page.mouse.click(*page.locator(".crps").first.evaluate(DOT_ON_SCREEN))
+    visitor.expect_link("train_size=100&")
+    visitor.expect_result(expected)
+
+
+def test_estimators_stand_side_by_side(visitor):
+    open_compare(visitor)
+    visitor.page.get_by_role("button", name="Side by side").click()
+    for estimator in ("forest", "gp"):
+        visitor.expect_text(
+            ".results", f"{pz.run(BASE.replace(estimator=estimator)).metrics.crps:.4f}"
+        )
+    visitor.page.locator(".density:visible").nth(1).wait_for()
+
+
+@pytest.mark.parametrize("estimator", ["gp", "ann"])
+def test_slower_estimators_preview_and_end_on_the_right_result(visitor, estimator):
+    visitor.open(f"catalog=des-dune&size=20000&estimator={estimator}&max_sigma=0.3")
+    visitor.grab("Overlap")(0.5)
+    visitor.expect_text(".chip.status", "Preview")
+    visitor.page.mouse.up()
+    experiment = pz.Experiment(
+        catalog="des-dune", size=20_000, estimator=estimator, max_sigma=0.3, overlap=50
+    )
+    visitor.expect_result(pz.run(experiment))
+    assert visitor.page.locator(".completeness").first.is_visible()
