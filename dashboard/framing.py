@@ -40,6 +40,11 @@ def estimator_key(estimators: Iterable[str]) -> str:
     )
 
 
+def wrapping_row() -> Any:
+    """The page's theme would not reach plots that are added to a FlexBox."""
+    return pn.Row(styles={"flex-wrap": "wrap"}, sizing_mode="stretch_width")
+
+
 def button(label: str, action: Callable[[], None], variant: str = "outlined") -> Any:
     return pmui.Button(
         label=label, on_click=lambda _: action(), variant=variant, **theme.SMALL_BUTTON

@@ -38,8 +38,8 @@ PAGE = {"& .header": {"backgroundColor": "#1b3a57", "color": "white", "boxShadow
 MENU = {
     "& button": {"color": "#c5d5e5", "border": 0, "textTransform": "none", "fontSize": 15, "px": 2},
     "& button.Mui-selected, & button.Mui-selected:hover": {
-        "color": "white",
-        "backgroundColor": "#ffffff26",
+        "color": "white !important",
+        "backgroundColor": "#ffffff26 !important",
     },
 }
 SMALL_BUTTON = {

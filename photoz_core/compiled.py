@@ -28,7 +28,7 @@ def inlined(function: Function) -> Function:
 @contextmanager
 def announce_compiling(tell: Callable[[str], None]) -> Iterator[None]:
     """Say so, once, if one of our kernels is not yet in numba's cache."""
-    messages = ["Compiling for this computer; that takes about half a minute, and only once."]
+    messages = ["Compiling for this computer; that takes about a minute, and only once."]
 
     class Listener(event.Listener):
         def on_start(self, started: Any) -> None:

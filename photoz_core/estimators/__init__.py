@@ -3,7 +3,16 @@
 from photoz_core.estimators.base import Estimator
 from photoz_core.estimators.forest import Forest
 from photoz_core.estimators.network import NeuralNetwork
+from photoz_core.estimators.process import ErrorAwareProcess, GaussianProcess
 from photoz_core.estimators.regressor import Regressor
 from photoz_core.estimators.templates import TemplateFit
 
-__all__ = ["Estimator", "Forest", "NeuralNetwork", "Regressor", "TemplateFit"]
+__all__ = [
+    "ErrorAwareProcess",
+    "Estimator",
+    "Forest",
+    "GaussianProcess",
+    "NeuralNetwork",
+    "Regressor",
+    "TemplateFit",
+]

@@ -46,7 +46,7 @@ def peer_seconds(experiment):
 
 
 def watch(visitor):
-    parts = [visitor.page.locator(name).element_handle() for name in (".tiles", ".headline")]
+    parts = [visitor.page.locator(name).first.element_handle() for name in (".tiles", ".headline")]
     visitor.page.evaluate(WATCH, parts)
 
 
@@ -59,13 +59,29 @@ def take_log(visitor):
     )
 
 
-def first_repaint(visitor, share):
-    move = visitor.grab("Overlap")
+def first_repaint(visitor, repeats=REPEATS):
+    """The median seconds from a slider's move to the first new frame, on a page at rest."""
+    move, delays = visitor.grab("Overlap"), []
     take_log(visitor)
-    move(share)
-    log = take_log(visitor)
+    for step in range(repeats):
+        move(0.98 - 0.02 * step)
+        log = take_log(visitor)
+        delays.append((log["frames"][0] - log["moves"][0]) / 1000)
     visitor.page.mouse.up()
-    return (log["frames"][0] - log["moves"][0]) / 1000
+    return statistics.median(delays)
+
+
+def other_delays(visitor, query):
+    delays = {}
+    for estimator in ("galpro", "gp", "gp-errors", "ann", "templates", "knn", "boosting"):
+        watch(visitor.open(f"{query}&estimator={estimator}"))
+        delays[estimator] = first_repaint(visitor, 3)
+    watch(visitor.open(query))
+    visitor.page.get_by_role("button", name="Compare").click()
+    visitor.expect_text(".working", "Run")
+    visitor.page.get_by_role("button", name="Explore").click()
+    delays["forest, while a sweep runs"] = first_repaint(visitor, 5)
+    return delays
 
 
 def drag(visitor, start, end, seconds):
@@ -91,15 +107,18 @@ def main(source):
     with serving(*files) as address, sync_playwright() as playwright:
         visitor = Visitor(launch(playwright), address).open(query)
         watch(visitor)
-        delay = statistics.median(first_repaint(visitor, 0.98 - 0.02 * n) for n in range(REPEATS))
-        drags = [drag(visitor, 0.35, 0.99 - 0.01 * n, peer) for n in range(REPEATS)]
+        delay = first_repaint(visitor)
+        drags = [drag(visitor, 0.35, 0.99 - 0.01 * n, peer) for n in range(3)]
+        others = other_delays(visitor, query)
     frames, final = map(statistics.median, zip(*drags, strict=True))
     print(f"{result.n_train:,} training and {result.n_test:,} test galaxies; T = {peer:.2f} s\n")
     print("| | Measured | Target |\n|---|---|---|")
     print(f"| First repaint | {delay * 1000:.0f} ms = T/{peer / delay:.0f} | T/15 |")
     print(f"| Frames in a drag lasting T | {frames} | 20 |")
     print(f"| Final result after release | {final * 1000:.0f} ms = T/{peer / final:.1f} | T/3 |")
+    for name, other in others.items():
+        print(f"| First repaint: {name} | {other * 1000:.0f} ms = {other / delay:.1f} x forest | |")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) > 1 else "dc2")
+    main(sys.argv[1] if len(sys.argv) > 1 else "legacy")

@@ -26,7 +26,7 @@ def test_a_sweep_can_be_cancelled_rerun_downloaded_and_explored(visitor):
     page = visitor.page
     page.get_by_role("button", name="Cancel").click()
     visitor.expect_text(".done", "Cancelled")
-    page.get_by_label("Values, apart by spaces").fill("100 300")
+    page.get_by_label("Values, with spaces between").fill("100 300")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Run", exact=True).click()
     visitor.expect_text(".done", "Done in")

@@ -10,7 +10,7 @@ import panel as pn
 
 from dashboard import theme
 from dashboard.browser import Markup
-from dashboard.framing import caption, chart_pane, estimator_key
+from dashboard.framing import caption, chart_pane, estimator_key, wrapping_row
 from dashboard.plots.chart import LiveChart
 from dashboard.plots.estimators import draw_sweep, positions, sweep_chart
 from photoz_core.experiment.settings import Experiment
@@ -31,7 +31,7 @@ class Curves:
         self._charts: dict[str, LiveChart] = {}
         wide = {"sizing_mode": "stretch_width", "margin": (2, 14), "styles": {"font-size": "13px"}}
         self._key, self._problems = Markup(**wide), Markup(css_classes=["problems"], **wide)
-        self._panels = pn.FlexBox(sizing_mode="stretch_width")
+        self._panels = wrapping_row()
         self.view = pn.Column(self._key, self._panels, self._problems, sizing_mode="stretch_width")
 
     def begin(self, sweep: Sweep, metrics: Sequence[str]) -> None:

@@ -70,7 +70,7 @@ class Compare:
         self._knob = pmui.Select(
             label="Knob", options=knobs, value="train_size", size="small", **_FIELD
         )
-        self._values = pmui.TextInput(label="Values, apart by spaces", size="small", **_FIELD)
+        self._values = pmui.TextInput(label="Values, with spaces between", size="small", **_FIELD)
         self._repeats = pmui.IntSlider(
             label="Draws", start=1, end=10, value=3, size="small", **_FIELD
         )

@@ -7,7 +7,7 @@ from html import escape
 import panel as pn
 
 from dashboard.browser import Markup
-from dashboard.framing import caption, chart_pane, estimator_key
+from dashboard.framing import caption, chart_pane, estimator_key, wrapping_row
 from dashboard.plots import density, pit, summary
 from dashboard.plots.chart import Drawing, LiveChart
 from dashboard.plots.estimators import completeness_chart, draw_completeness, style_of
@@ -48,7 +48,7 @@ class SideBySide:
         self._entries: list[Entry] = []
         wide = {"sizing_mode": "stretch_width"}
         self._table = Markup(stylesheets=[summary.STYLE], margin=(4, 14), **wide)
-        self._columns, self._below = pn.FlexBox(**wide), pn.Column(max_width=700, **wide)
+        self._columns, self._below = wrapping_row(), pn.Column(max_width=700, **wide)
         self.view = pn.Column(self._table, self._columns, self._below, **wide)
 
     def begin(self, estimators: Sequence[str]) -> None:
