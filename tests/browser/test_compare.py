@@ -6,9 +6,8 @@ import photoz_core as pz
 BASE = pz.Experiment(catalog="sdss", train_size=400, test_size=400)
 
 DOT_ON_SCREEN = """element => {
-  const { Bokeh } = window
   const plot = [...Bokeh.index.all_views()].find(
-    view => view.model.type === "Figure" && element.shadowRoot.contains(view.el))
+    view => view.frame && (view.el === element || element.shadowRoot.contains(view.el)))
   const { x, y } = plot.model.renderers[2].data_source.data
   const box = plot.el.getBoundingClientRect()
   return [box.x + plot.frame.x_scale.compute(x[0]), box.y + plot.frame.y_scale.compute(y[0])]
