@@ -13,7 +13,14 @@ from sklearn.exceptions import NotFittedError
 
 from photoz_core.diagnostics import diagnose
 from photoz_core.errors import Cancelled, InputError
-from photoz_core.estimators import Forest, NeuralNetwork, Regressor, TemplateFit
+from photoz_core.estimators import (
+    ErrorAwareProcess,
+    Forest,
+    GaussianProcess,
+    NeuralNetwork,
+    Regressor,
+    TemplateFit,
+)
 from photoz_core.io.systems import LEGACY
 from photoz_core.jobs import Job
 from tests.core.galaxies import toy, with_flux
@@ -28,6 +35,8 @@ ESTIMATORS = [
         folds=2, regressor__trees=15, regressor__leaves=8, regressor__learning_rate=0.3
     ),
     TemplateFit(prior=True, filters=LEGACY),
+    GaussianProcess(rank=60),
+    ErrorAwareProcess(rank=60),
 ]
 
 TRAINING, TARGET = toy(1200), toy(1100, seed=1)
