@@ -126,7 +126,8 @@ def test_weights_decide_between_rival_redshifts(kind):
 )
 def test_degenerate_training_sets(kind, training):
     posteriors = kind().fit(training).predict(toy(20, seed=1))
-    assert np.isfinite(posteriors.median()).all() and (posteriors.std() > 0).all()
+    widths = posteriors.quantile(0.84) - posteriors.quantile(0.16)
+    assert np.isfinite(widths).all() and (widths > 0).all()
 
 
 @both

@@ -7,7 +7,7 @@ import numpy as np
 from photoz_core.arrays import Floats
 from photoz_core.jobs import map_in_threads, spans
 
-# A multiple of the tile sizes of matrix products, and small enough to stay in cache.
+# Small enough to stay in cache.
 _BLOCK_ROWS = 768
 
 
@@ -19,10 +19,7 @@ def in_blocks(
     answers = np.empty((2, galaxies))
 
     def fill(rows: slice) -> None:
-        # A short block would be rounded differently, and a galaxy's answer depend on its place.
-        padded = np.minimum(rows.start + np.arange(_BLOCK_ROWS), galaxies - 1)
-        values = np.array(work(*(column[padded] for column in columns)))
-        answers[:, rows] = values[:, : rows.stop - rows.start]
+        answers[:, rows] = work(*(column[rows] for column in columns))
 
     map_in_threads(fill, spans(galaxies, _BLOCK_ROWS), stage)
     return answers

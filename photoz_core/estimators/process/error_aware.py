@@ -18,13 +18,12 @@ from photoz_core.estimators.recalibration import IDENTITY, pit_mapping
 from photoz_core.jobs import current_job
 from photoz_core.posteriors import Batch, ComputedPosteriors, Posteriors, adaptive_edges
 
+# These two were chosen on a held-out part of the DC2 training set.
 BETA = 1.0
-CANDIDATES_A_PIVOT = 6
+CANDIDATES_A_PIVOT = 2
 # The features of so many galaxies are kept in memory while the noise is learnt.
 NOISE_ROWS = 25_000
 PREVIEW_RANK = 128
-# Single precision may move a feature by this much.
-ROUNDING = 1e-3
 _LEAST_SPREAD = 1e-3
 
 
@@ -63,7 +62,7 @@ class ErrorAwareProcess(Estimator):
         variances = self.inputs_.band_variances(training)
 
         current_job().report("Choosing pivots", 0)
-        basis = Basis.choose(x[: CANDIDATES_A_PIVOT * rank], BETA, rank).in_precision_for(ROUNDING)
+        basis = Basis.choose(x[: CANDIDATES_A_PIVOT * rank], BETA, rank)
         some = slice(NOISE_ROWS)
         weights = evidence_weights(training[some])
         self.model_, centre, square = NoisyModel.fit(

@@ -37,7 +37,7 @@ class Regression:
         determined = len(weights) - np.vdot(spread, spread) / amplitude
         return cls(
             weights=weights,
-            spread=spread.astype(np.float32),
+            spread=spread,
             # One imagined weight at the old amplitude keeps a featureless fit away from zero.
             amplitude=float((weights @ weights + amplitude) / (determined + 1)),
         )
@@ -49,7 +49,8 @@ class Regression:
         )
 
     def variance(self, features: Floats) -> Floats:
-        return covariance.squared_lengths(triangles.apply(self.spread, features)).astype(float)
+        spread = self.spread.astype(features.dtype, copy=False)
+        return covariance.squared_lengths(triangles.apply(spread, features)).astype(float)
 
 
 def cross_fit(

@@ -12,6 +12,9 @@ from photoz_core.errors import InputError
 from photoz_core.features import Luptitudes, observed_bands
 from photoz_core.randomness import uniform_by_label
 
+# Redshift changes more slowly with brightness than with colour.
+BRIGHTNESS_SCALE = 0.3
+
 
 @dataclass(frozen=True, kw_only=True)
 class Inputs:
@@ -32,6 +35,8 @@ class Inputs:
             brightness = mixing[:, training.band_index(training.reference_band)]
             mixing = np.column_stack([brightness, mixing[:, :-1] - mixing[:, 1:]])
         spread = np.sqrt(np.diag(mixing.T @ luptitudes.covariance @ mixing))
+        if colours:
+            spread[0] /= BRIGHTNESS_SCALE
         return cls(luptitudes=luptitudes, mixing=mixing / spread)
 
     def of(self, catalog: Catalog) -> Floats:

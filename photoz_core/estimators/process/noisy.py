@@ -16,13 +16,16 @@ from photoz_core.jobs import map_in_threads, spans
 
 FOLDS = 5
 ROUNDS = 3
-TEMPER = 1.0
+# Weighting by the full inverse variance would ignore the faint galaxies, whose misses are largest.
+TEMPER = 0.5
 SCATTER_RANK = 150
 SCATTER_STEPS = 2
 # Student's t has twice the variance of its squared scale.
 PHOTOMETRIC_SHARE = 0.5
 _LOG_SCATTER_LIMITS = (-12.0, 2.0)
 _BLOCK_ROWS = 1024
+# While fitting, single precision may move a feature by this much.
+_ROUNDING = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +69,8 @@ class NoisyModel:
         mean that fits too well would shrink the scatter, and so fit better still.
         """
         folds, blocks = _folds(parent), spans(len(x), _BLOCK_ROWS)
-        features = np.vstack(map_in_threads(lambda rows: basis.features(x[rows]), blocks, STAGE))
+        rounded = basis.in_precision_for(_ROUNDING)
+        features = np.vstack(map_in_threads(lambda rows: rounded.features(x[rows]), blocks, STAGE))
         leading = np.ascontiguousarray(features[:, :SCATTER_RANK])
 
         def propagate(mean: Regression, rows: slice) -> Floats:

@@ -75,8 +75,9 @@ class GaussianProcess(Estimator):
         explaining = triangles.root(learnt @ learnt.T) @ self.basis_.whitening
         # The variance is a difference of numbers near alpha, and must be good beside the noise.
         # This bound is loose: at the limit, a sigma moves by about one part in a thousand.
+        # A low rank is quick anyway, and so is spared the rounding.
         rounding = np.finfo(np.float32).eps * np.linalg.norm(explaining)
-        single = rounding < evidence.ratio
+        single = rounding < evidence.ratio and len(explaining) > PREVIEW_RANK
         self.explaining_ = explaining.astype(np.float32 if single else float)
 
     def _predict(self, target: Catalog) -> Posteriors:
