@@ -30,7 +30,9 @@ class Moments:
         roots = np.sqrt(weights)
         scaled = features * roots.astype(features.dtype)[:, None]
         projection = (roots * y).astype(features.dtype) @ scaled
-        return cls((scaled.T @ scaled).astype(float), projection.astype(float), weights @ y**2)
+        return cls(
+            (scaled.T @ scaled).astype(float), projection.astype(float), float(weights @ y**2)
+        )
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(

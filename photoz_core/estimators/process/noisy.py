@@ -76,7 +76,9 @@ class NoisyModel:
         def propagate(mean: Regression, rows: slice) -> Floats:
             return _propagate(basis, mixing, mean, x[rows], band_variances[rows])
 
-        precisions, amplitude, scatter_amplitude = 5 * weights, 1.0, 1.0
+        # A first guess: the noise is a fifth of the variance of the target.
+        precisions: Floats = 5 * weights
+        amplitude = scatter_amplitude = 1.0
         for turn in range(ROUNDS):
             mean, centre, uncertainty = cross_fit(features, y, precisions, folds, amplitude)
             photometric = np.concatenate(map_in_threads(partial(propagate, mean), blocks, STAGE))
@@ -88,13 +90,14 @@ class NoisyModel:
                 total = intrinsic + photometric + uncertainty
                 wanted = np.log(intrinsic) + student.scale_step(squares / total)
                 information = weights * student.SCALE_INFORMATION * intrinsic / total
-                level = np.average(wanted, weights=information)
+                level = float(np.average(wanted, weights=information))
                 scatter, offsets, _ = cross_fit(
                     leading, wanted - level, information, folds, scatter_amplitude
                 )
                 log_scatter, scatter_amplitude = level + offsets, scatter.amplitude
             total = _exp(log_scatter) + photometric + uncertainty
-            precisions = weights * precision(squares, total, np.median(total))
+            precisions = precision(squares, total, float(np.median(total)))
+            precisions *= weights
             amplitude = mean.amplitude
         return (
             cls(basis=basis, mixing=mixing, mean=mean, scatter=scatter, level=level),
