@@ -3,7 +3,6 @@
 Libraries are handed open files, never names, which some of them would take for addresses.
 """
 
-import gzip
 import io
 import re
 import warnings
@@ -15,6 +14,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from photoz_core.errors import InputError
+from photoz_core.io.streams import Upload, open_bytes
 from photoz_core.io.table import DESCRIPTION_KEY, Table, Wanted
 from photoz_core.io.text import read_text
 
@@ -23,8 +23,9 @@ _DESCRIBED_TEXT = {r"# %ECSV": "ascii.ecsv", r"# +1 +[A-Z_]+\b.*\n# +\d+ ": "asc
 
 
 def open_table(source: Any, wanted: Wanted) -> Table:
-    if isinstance(source, str | Path):
-        return _read_file(Path(source), wanted)
+    if isinstance(source, str | Path | Upload):
+        with open_bytes(source) as (name, stream):
+            return _read_stream(stream, name, wanted)
     # Recognised by their attributes, so that neither library is imported for the other's table.
     if hasattr(source, "colnames"):
         return _from_astropy(source, "table", wanted)
@@ -34,26 +35,6 @@ def open_table(source: Any, wanted: Wanted) -> Table:
         f"Cannot read a catalogue from a {type(source).__name__}; "
         "give a file name, a pandas DataFrame or an astropy Table."
     )
-
-
-def _read_file(path: Path, wanted: Wanted) -> Table:
-    try:
-        path = path.expanduser()
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give a catalogue file inside it.")
-        if not path.is_file():
-            raise InputError(f"There is no file {path}; check its name and folder.")
-        with path.open("rb") as file:
-            zipped = file.peek(2).startswith(b"\x1f\x8b")
-            return _read_stream(gzip.GzipFile(fileobj=file) if zipped else file, path.name, wanted)
-    except (InputError, MemoryError, ImportError):
-        raise
-    except PermissionError as error:
-        raise InputError(f"{path} may not be read; change its permissions.") from error
-    except Exception as error:  # each parser has its own ways to fail on a damaged file
-        raise InputError(
-            f"{path.name} is damaged or cut short; download or save it again."
-        ) from error
 
 
 def _read_stream(stream: Any, name: str, wanted: Wanted) -> Table:

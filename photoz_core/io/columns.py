@@ -1,0 +1,167 @@
+"""The mapping from a table's columns to their meanings, as a user sees, edits and saves it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import MISSING, asdict, dataclass, fields, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self
+
+from photoz_core.errors import InputError
+
+KINDS: dict[str, str] = {
+    "magnitude": "AB magnitude",
+    "vega": "Vega magnitude",
+    "luptitude": "luptitude",
+    "flux": "flux with error",
+    "flux_ivar": "flux with inverse variance",
+}
+FORMAT = 1
+MAX_BANDS = 100
+_MAX_JSON = 1_000_000
+
+
+@dataclass(frozen=True)
+class BandColumns:
+    """The columns of one band.
+
+    error: the one-sigma error, or the inverse variance if `kind` is "flux_ivar".
+    zero_point: for a flux, the AB magnitude of a flux of 1; for a Vega magnitude, AB minus Vega.
+        None leaves it to the file's unit or the survey's convention. Other kinds ignore it.
+    """
+
+    band: str
+    value: str
+    error: str | None = None
+    kind: str = "magnitude"
+    zero_point: float | None = None
+
+    def __post_init__(self) -> None:
+        _check_name(self.band, "each band's name", optional=False)
+        _check_name(self.value, f"the value column of {self.band}", optional=False)
+        _check_name(self.error, f"the error column of {self.band}")
+        if not isinstance(self.kind, str) or self.kind not in KINDS:
+            raise InputError(f"The kind of {self.band} must be one of {', '.join(KINDS)}.")
+        if (point := self.zero_point) is not None:
+            if isinstance(point, bool) or not isinstance(point, Real) or not -60 <= point <= 60:
+                raise InputError(f"Give the zero point of {self.band} as a number, -60 to 60.")
+            object.__setattr__(self, "zero_point", float(point))
+
+    @property
+    def is_flux(self) -> bool:
+        return self.kind in ("flux", "flux_ivar")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """Which columns to read. Units, filters, extinction and classes follow from the table.
+
+    deredden: whether to correct for the Milky Way's dust where the table gives it.
+    use_classes: whether to remove the rows that a class column marks as stars or quasars.
+    """
+
+    redshift: str | None = None
+    identifier: str | None = None
+    bands: tuple[BandColumns, ...] = ()
+    weight: str | None = None
+    deredden: bool = True
+    use_classes: bool = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "bands", tuple(self.bands))
+        for role in ("redshift", "identifier", "weight"):
+            _check_name(getattr(self, role), f"the {role} column")
+        for switch in ("deredden", "use_classes"):
+            if not isinstance(getattr(self, switch), bool):
+                raise InputError(f"In the mapping, set {switch} to true or false.")
+        if len(self.bands) > MAX_BANDS:
+            raise InputError(f"The mapping has over {MAX_BANDS} bands; give fewer.")
+
+    def with_zero_point(self, zero_point: float) -> Self:
+        """The same columns, with this zero point for every flux."""
+        bands = (replace(b, zero_point=zero_point) if b.is_flux else b for b in self.bands)
+        return replace(self, bands=tuple(bands))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self), "bands": [asdict(band) for band in self.bands]}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2) + "\n"
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        if not isinstance(saved, dict) or repr(saved.get("format")) != repr(FORMAT):
+            raise InputError(
+                f'The mapping is not a JSON object with "format": {FORMAT}; '
+                "save one with `photoz inspect FILE --save-mapping M.json`."
+            )
+        given = _checked_keys({key: saved[key] for key in saved if key != "format"}, cls)
+        bands = given.get("bands")
+        if not isinstance(bands, list) or not all(isinstance(band, dict) for band in bands):
+            raise InputError('Give the mapping "bands", like [{"band": "g", "value": "gmag"}].')
+        given["bands"] = [BandColumns(**_checked_keys(band, BandColumns)) for band in bands]
+        return cls(**given)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        if len(text) > _MAX_JSON:
+            raise InputError("The mapping is over 1 MB; give the JSON file, not the catalogue.")
+        try:
+            saved = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise InputError(f"The mapping is not valid JSON{where}; mend it.") from None
+        return cls.from_dict(saved)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            with Path(path).expanduser().open("rb") as file:
+                return cls.from_json(file.read(_MAX_JSON + 1))
+        except OSError:
+            raise InputError(f"The mapping {path} cannot be read; check its name.") from None
+
+
+class Question(InputError):
+    """Something that a table leaves open, and that is asked rather than guessed.
+
+    question: what is open, without the advice for the command line that the message adds.
+    options: a label for each likely answer, with the mapping that gives it. Reading with one
+        may raise a further question. Empty when only a mapping made by hand can answer.
+    draft: what was understood so far, for an editor to start from.
+    """
+
+    def __init__(
+        self,
+        question: str,
+        options: Mapping[str, Columns] | None = None,
+        draft: Columns | None = None,
+    ) -> None:
+        self.question = question
+        self.options = dict(options or {})
+        self.draft = draft or next(iter(self.options.values()), Columns())
+        advice = (
+            "choose with `photoz inspect FILE --answer N --save-mapping M.json`, "
+            "then pass --mapping M.json"
+            if self.options
+            else "name the columns in the file, or in a mapping passed as --mapping M.json"
+        )
+        super().__init__(f"{question}; {advice}.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.question, self.options, self.draft)
+
+
+def _check_name(name: object, what: str, *, optional: bool = True) -> None:
+    if not (optional and name is None) and not (isinstance(name, str) and name.strip()):
+        raise InputError(f"In the mapping, give {what} as text that is not blank.")
+
+
+def _checked_keys(given: dict[str, Any], form: Any) -> dict[str, Any]:
+    known = {field.name: field.default for field in fields(form)}
+    for key in sorted(given.keys() - known.keys()):
+        raise InputError(f"The mapping has an unknown key '{key[:40]}'; use {', '.join(known)}.")
+    for key, default in known.items():
+        if default is MISSING and key not in given:
+            raise InputError(f"A band of the mapping has no '{key}'; add it.")
+    return given
