@@ -29,11 +29,11 @@ PANELS = {
     "marginal": plots.marginal_plot,
     "magnitudes": plots.magnitude_plot,
 }
-ROW_WIDTH = 1320
+ROW_WIDTH = 1200
 _OUTCOME_MARKS = {"reproduced": "✓", "not reproduced": "✕", "fitted": "≈"}
 _STYLE = f"""
 :root {{ --mui-palette-text-secondary: #5f6670; --mui-palette-divider: #d9dce1; }}
-body {{ font: 15px/1.45 {theme.FONT}; max-width: 1360px; margin: 2em auto; padding: 0 1em; }}
+body {{ font: 15px/1.45 {theme.FONT}; max-width: 1240px; margin: 2em auto; padding: 0 1em; }}
 h2 {{ margin: 2em 0 0; border-top: {theme.RULE}; padding-top: 1em; }}
 h3 {{ margin-bottom: 0; }}
 table {{ border-collapse: collapse; }}

@@ -59,6 +59,7 @@ class Catalog:
     weight: optional (galaxies,) weights, used in training and in every diagnostic.
     early_type: optional (galaxies,), true for ellipticals and lenticulars.
     filters: the speclite name of each band's filter, for the bands where it is known.
+    converted: whether colour terms brought the fluxes to those filters from others.
     softening: (bands,), set when the source gave luptitudes, so that they come back unchanged.
     """
 
@@ -75,6 +76,7 @@ class Catalog:
     selection_band: str | None = None
     name: str = "catalogue"
     simulated: bool = False
+    converted: bool = False
     reading: Reading | None = None
 
     def __post_init__(self) -> None:

@@ -62,4 +62,6 @@ def panstarrs_to_decam(catalog: Catalog) -> tuple[Catalog, int]:
     converted = shift_magnitudes(catalog, terms)
     kept = [band for band in catalog.bands if band not in ("i", "y")]
     filters = {**catalog.filters, **{band: f"decamDR1-{band}" for band in terms}}
-    return replace(converted.with_bands(kept), filters=filters), int(np.sum(within != colour))
+    return replace(converted.with_bands(kept), filters=filters, converted=True), int(
+        np.sum(within != colour)
+    )

@@ -66,6 +66,7 @@ def execute(options: argparse.Namespace) -> None:
         print_json({"knob": knob.name, "runs": runs})
         return
     columns = [*COLUMNS, *map(range_metric, sweep.ranges)]
+    columns += ["share_kept"] if any(point.experiment.max_sigma for point in points) else []
     rows = [
         [
             point.experiment.estimator,

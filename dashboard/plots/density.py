@@ -33,7 +33,7 @@ SMALLEST_RING = 24  # vertices; smaller ones circle a galaxy or two
 FAINTEST_SHADE = 0.005
 
 DENSITY = Chart(
-    title="Estimated against true redshift",
+    title="Estimate against truth",
     reading="Best on the diagonal; outliers lie beyond the dots. Contours hold 68% and 95%.",
     layers={
         "density": Raster(

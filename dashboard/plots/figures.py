@@ -72,7 +72,9 @@ def still(chart: Chart, drawing: Drawing, simulated: bool) -> Any:
     """A chart of a fixed size that carries its own title."""
     title = chart.title + (" (simulated)" if simulated else "")
     size = {"responsive": False, "width": 420, "height": 380}
-    return chart.figure(drawing).opts(title=title, **size, backend="bokeh")
+    return chart.figure(drawing).opts(
+        title=title, fontsize={"title": "9pt"}, **size, backend="bokeh"
+    )
 
 
 def _diagnosis(result: Result | Diagnosis) -> Diagnosis:

@@ -15,13 +15,19 @@ SMALL_TRAINING = 2000
 EDGE_SHARE = 0.005
 
 
+def training_range(magnitudes: Floats) -> tuple[float, float]:
+    known = magnitudes[~np.isnan(magnitudes)]
+    edge = int(EDGE_SHARE * len(known))
+    ordered = np.partition(known, [edge, -1 - edge]) if len(known) else np.array([np.nan])
+    return float(ordered[edge]), float(ordered[-1 - edge])
+
+
 def magnitude_shift(training: Floats, target: Floats) -> str | None:
     """How the target reaches beyond the training set's magnitudes, if it does."""
     training, target = training[~np.isnan(training)], target[~np.isnan(target)]
     if not (len(training) and len(target)):
         return None
-    edge = int(EDGE_SHARE * len(training))
-    brightest, faintest = np.partition(training, [edge, -1 - edge])[[edge, -1 - edge]]
+    brightest, faintest = training_range(training)
     share, side = max(
         (np.mean(target > faintest), "fainter"), (np.mean(target < brightest), "brighter")
     )
@@ -58,7 +64,7 @@ def explain(
         cause = f"the noise of a small training set ({n_train:,} galaxies)"
         cause += f", though also {shifts[0]}" if shifts else ""
     elif shifts:
-        cause = ", and ".join(shifts[:2])
+        cause = ", or ".join(shifts[:3])
     elif judgement.verdict is Verdict.UNDECIDED:
         return f"{sentence}."
     else:

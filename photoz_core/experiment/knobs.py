@@ -1,6 +1,7 @@
 """How a setting is declared. Sliders, flags, links and validation all read this."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
@@ -65,7 +66,8 @@ class Knob:
             return self.checked(_SWITCH_WORDS.get(word, text))
         if self.bounds:
             try:
-                number = float(word.removesuffix(self.unit))
+                grouped = self.kind is int and re.fullmatch(r"\d{1,3}(,\d{3})+", word)
+                number = float(word.replace(",", "") if grouped else word.removesuffix(self.unit))
             except ValueError:
                 number = math.nan
             return self.checked(text if math.isnan(number) else number)

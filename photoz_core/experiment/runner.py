@@ -6,7 +6,7 @@ from functools import cache
 
 from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import diagnose_parts
-from photoz_core.diagnostics.causes import explain, magnitude_shift
+from photoz_core.diagnostics.causes import explain
 from photoz_core.errors import InputError
 from photoz_core.estimators import TemplateFit
 from photoz_core.experiment.plans import Plan
@@ -17,8 +17,6 @@ from photoz_core.experiment.spoiling import known_shifts, prepare_training
 from photoz_core.io import shipped_catalog
 from photoz_core.jobs import Job
 from photoz_core.selection import Selection, select
-
-OTHER_CATALOGUE = "the catalogues differ in filters, depth or galaxies"
 
 
 def run(experiment: Experiment, *, preview: bool = False) -> Result:
@@ -63,12 +61,7 @@ def _run(
         plan.predictions(tests), point=experiment.point, max_sigma=experiment.max_sigma, seed=seed
     )
     training, test = prepare_training(experiment, plan.trainings[0], copies=0), Catalog.join(tests)
-    beyond = magnitude_shift(
-        plan.trainings[0].magnitude(split.band), plan.tests[0].magnitude(split.band)
-    )
-    shifts = [*filter(None, [beyond]), *known_shifts(experiment)]
-    if shifts and experiment.target is not None and not experiment.matched_control:
-        shifts += [] if experiment.same_filters and experiment.same_depth else [OTHER_CATALOGUE]
+    shifts = known_shifts(experiment, plan.trainings[0], plan.tests[0], split.band)
     if experiment.max_sigma:
         notes = [*notes, f"The clean cut keeps {diagnosis.share_kept:.1%} of the test galaxies."]
     ignored = [
@@ -95,5 +88,5 @@ def _run(
 
 def _other_cause(experiment: Experiment) -> str:
     if experiment.target is not None and not experiment.matched_control:
-        return OTHER_CATALOGUE
+        return "the two catalogues differ in their galaxies or their photometry"
     return "the estimator and its settings"

@@ -220,6 +220,14 @@ class Experiment:
         False, "Magnitude prior", "Weigh the template fit by Benítez's p(z, type | magnitude).",
         section="Estimator", why_not=needs_estimator("templates"),
     )  # fmt: skip
+    instrument: str | None = knob(
+        None, "Instrument", "Whose filters to assume for the bands where the file does not say.",
+        kind=str, section="Estimator", unset="unknown", why_not=needs_estimator("templates"),
+        choices={
+            "decam": "DECam", "lsst": "LSST", "sdss": "SDSS", "panstarrs": "Pan-STARRS",
+            "hsc": "HSC", "cfht": "CFHT MegaCam",
+        },
+    )  # fmt: skip
     max_sigma: float | None = knob(
         None, "Clean cut", "Keep only galaxies whose predicted σ in redshift is at most this.",
         kind=float, section="Scoring", bounds=(0.001, 10), slider=(0.01, 1), unset="off",

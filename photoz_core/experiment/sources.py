@@ -1,5 +1,6 @@
 """The catalogues that an experiment names: read or simulated, on one system, in the same bands."""
 
+from dataclasses import replace
 from typing import Any
 
 from photoz_core.catalog import Catalog
@@ -16,11 +17,18 @@ from photoz_core.experiment.applicability import is_survey
 from photoz_core.experiment.settings import Experiment
 from photoz_core.features import observed_bands
 from photoz_core.io import SHIPPED, read_catalog
-from photoz_core.simulation import SURVEYS, Survey, read_survey, simulate
+from photoz_core.simulation import SURVEYS, Survey, filter_names, read_survey, simulate
 
 NAMED = SHIPPED | {name: survey.label for name, survey in SURVEYS.items()}
 # The knobs that decide which galaxies and bands exist, before any is selected.
 SOURCE_KNOBS = ("catalog", "target", "size", "target_system", "same_filters")
+_FILTER_SETS = {
+    "decam": "decamDR1",
+    "lsst": "lsst2023",
+    "sdss": "sdss2010",
+    "hsc": "hsc2017",
+    "cfht": "cfht_megacam",
+}
 
 
 def resolve(source: Any) -> Catalog | Survey:
@@ -42,7 +50,19 @@ def load_catalogs(experiment: Experiment) -> tuple[Catalog, Catalog | None, list
     if experiment.bands:
         chosen = catalog.with_bands(bands).with_bands(experiment.bands).bands
         bands = [band for band in bands if band in chosen]
-    return catalog.with_bands(bands), None if target is None else target.with_bands(bands), notes
+    catalog = _with_instrument(catalog.with_bands(bands), experiment.instrument)
+    return catalog, None if target is None else target.with_bands(bands), notes
+
+
+def _with_instrument(catalog: Catalog, instrument: str | None) -> Catalog:
+    if instrument is None:
+        return catalog
+    prefix = _FILTER_SETS.get(instrument, instrument)
+    known = {name.lower(): name for name in filter_names()}
+    assumed = {
+        band: known[key] for band in catalog.bands if (key := f"{prefix}-{band}".lower()) in known
+    }
+    return replace(catalog, filters={**assumed, **catalog.filters})
 
 
 def _simulate_catalog(experiment: Experiment, survey: Survey) -> Catalog:

@@ -12,7 +12,14 @@ from photoz_core.experiment.extent import extent_of
 from photoz_core.experiment.presets import preset
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.settings import Experiment
-from photoz_core.studies.reproduction import Claim, Reproduction, ResultFigure, Trials, near
+from photoz_core.studies.reproduction import (
+    Claim,
+    Reproduction,
+    ResultFigure,
+    Trials,
+    near,
+    on_noise,
+)
 
 DEFAULT_SIZE = 20_000
 # The paper's sigma_nmad, CvM and marginal peak at each overlap.
@@ -72,8 +79,8 @@ def _method(trials: Trials, seeds: int, *, own_catalog: bool) -> list[str]:
         if own_catalog
         else "The other survey is simulated Pan-STARRS, converted to DECam, with an assumed "
         "0.05 mag of extra scatter.",
-        f"Our numbers are the mean and standard deviation over {seeds} seeds; figures show the "
-        "first. CvM grows with N, so the paper's is compared as √(CvM / N), taking N as 100,000.",
+        on_noise(ninety, seeds),
+        "CvM grows with N, so the paper's is compared as √(CvM / N), taking N as 100,000.",
     ]
 
 

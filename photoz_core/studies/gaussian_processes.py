@@ -21,6 +21,7 @@ from photoz_core.studies.reproduction import (
     SweepFigure,
     Trials,
     near,
+    on_noise,
 )
 from photoz_core.studies.sweeps import PAPER_B_RANGES, Range, Sweep, range_metric
 
@@ -120,8 +121,8 @@ def _method(full: Result, seeds: int) -> list[str]:
         "The paper's simulation is not public, and ours is fitted to its counts alone.",
         "Both methods see the same training galaxies, and z_phot is the mean. A wrong redshift is "
         "drawn evenly over the training range. Our CWWSB4 template fit stands in for HyperZ.",
-        f"Our numbers are the mean and standard deviation over {seeds} seeds; density plots show "
-        f"the first. 'Little effect' means an RMS within a factor of {FACTOR} of the full set's.",
+        on_noise(full, seeds),
+        f"'Little effect' means an RMS within a factor of {FACTOR} of the full set's.",
     ]
 
 

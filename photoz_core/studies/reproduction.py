@@ -14,6 +14,8 @@ from photoz_core.experiment.settings import Experiment
 from photoz_core.jobs import current_job
 from photoz_core.studies.sweeps import Point, Sweep
 
+RELIABLE_SIZE = 5000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
@@ -140,3 +142,16 @@ def near(
         holds=1 / factor <= ours.mean / paper <= factor,
         fitted=fitted,
     )
+
+
+def on_noise(result: Result, seeds: int) -> str:
+    """How our numbers were averaged, with a warning if the run is too small to judge by."""
+    words = (
+        f"Our numbers are the mean and standard deviation over {seeds} seeds; plots of "
+        "single results show the first."
+        if seeds > 1
+        else "Our numbers come from one seed, so their spread is unknown."
+    )
+    if min(result.n_train, result.n_test) < RELIABLE_SIZE:
+        words += f" With under {RELIABLE_SIZE:,} galaxies a set, noise alone can decide an outcome."
+    return words

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -117,7 +118,12 @@ class Compare:
             if knob.kind is object:
                 yield list(self._offer.sources)[:2]
             else:
-                yield [knob.format(value) for value in sweep_values(knob, extent_of(experiment))]
+                extent = extent_of(experiment)
+                extent = replace(
+                    extent,
+                    trainable=min(extent.trainable, experiment.train_size or extent.trainable),
+                )
+                yield [knob.format(value) for value in sweep_values(knob, extent)]
 
         def sweep(values: list[str]) -> None:
             self._values.value = " ".join(values)
@@ -178,12 +184,15 @@ class Compare:
     def _show_status(self, status: str, running: bool) -> None:
         self._cancel.disabled = not running
         experiment = self._experiment
-        shown = experiment.replace(estimator=KNOBS["estimator"].default)
-        changed = [KNOBS[name].describe(value) for name, value in shown.changes().items()]
+        varied = ("estimator", self._knob.value if self._mode.value == SWEEP else None)
+        settings = {
+            name: value for name, value in experiment.changes().items() if name not in varied
+        }
+        changed = [KNOBS[name].describe(value) for name, value in settings.items()]
         chips = summary.chip("Simulated data") if self._offer.is_simulated(experiment) else ""
         state = "working" if running else "done"
         self._headline.html = (
             f'<div class="headline"><span class="sentence"><b class="{state}" role="status">'
             f"{escape(status)}{'…' if running else ''}</b> "
-            f"From {escape(', '.join(changed))}.</span>{chips}</div>"
+            f"From {escape(', '.join(changed) or 'the defaults')}.</span>{chips}</div>"
         )

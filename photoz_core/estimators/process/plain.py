@@ -17,7 +17,8 @@ from photoz_core.jobs import current_job
 from photoz_core.posteriors import GaussianPosteriors, Posteriors
 
 CANDIDATES_A_PIVOT = 4
-# Beta is chosen on a sample at half the rank; a much lower rank favours too smooth a kernel.
+# Beta is chosen on a sample at half the rank, or a tenth of a small training set; a much lower
+# rank favours too smooth a kernel.
 SEARCH_RANKS = (64, 400)
 SEARCH_ROWS = 2400
 PREVIEW_RANK = 192
@@ -53,7 +54,7 @@ class GaussianProcess(Estimator):
         x, weights = self.inputs_.of(training), evidence_weights(training)
         self.centre_ = np.average(training.redshift, weights=weights)
         y = training.redshift - self.centre_
-        search_rank = int(np.clip(rank // 2, *SEARCH_RANKS))
+        search_rank = int(np.clip(min(rank // 2, len(y) // 10), *SEARCH_RANKS))
         some = slice(SEARCH_ROWS)
         self.beta_, ratio = likeliest_beta(
             x[some], y[some], evidence_weights(training[some]), search_rank

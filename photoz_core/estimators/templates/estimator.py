@@ -78,7 +78,7 @@ class TemplateFit(Estimator):
         if len(usable) < 2 and unknown:
             raise InputError(
                 f"A template fit needs known filters, and {catalog.name} names none for "
-                f"{', '.join(unknown)}; put the survey in the columns' names, as in mag_r_lsst, "
+                f"{', '.join(unknown)}; choose an Instrument (--instrument), "
                 "or give TemplateFit filters such as {'r': 'lsst2023-r'}."
             )
         if len(usable) < 2:
