@@ -35,6 +35,7 @@ _HOMES = {
     "Sweep": "studies.sweeps",
     "TemplateFit": "estimators",
     "Verdict": "diagnostics",
+    "audit": "auditing",
     "diagnose": "diagnostics",
     "preset": "experiment.presets",
     "read_catalog": "io",

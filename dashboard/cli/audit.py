@@ -1,0 +1,71 @@
+"""Diagnose another code's posteriors."""
+
+import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from dashboard.cli.console import print_json, print_table, progress
+from dashboard.cli.flags import add_json_flag
+from photoz_core.errors import InputError
+
+if TYPE_CHECKING:
+    from photoz_core.auditing import Audit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "posteriors",
+        nargs="+",
+        metavar="POSTERIORS",
+        help="A qp ensemble, or a table of p(z), samples or z_phot. Several are set side by side.",
+    )
+    parser.add_argument(
+        "--truth", metavar="FILE", help="A table of true redshifts. Default: each file's own."
+    )
+    parser.add_argument(
+        "--point",
+        choices=("median", "mean", "mode"),
+        default="median",
+        help="The point estimate. Default: median.",
+    )
+    parser.add_argument(
+        "--max-sigma", type=float, metavar="SIGMA", help="Leave out posteriors wider than this."
+    )
+    add_json_flag(parser)
+
+
+def execute(options: argparse.Namespace) -> None:
+    from photoz_core.auditing import NeedsTruth, audit
+
+    try:
+        with progress():
+            audits = [
+                audit(file, options.truth, point=options.point, max_sigma=options.max_sigma)
+                for file in options.posteriors
+            ]
+    except NeedsTruth as lack:
+        raise InputError(str(lack).replace("as the truth", "with --truth FILE")) from None
+    if options.json:
+        answers = [each.to_dict() for each in audits]
+        print_json(answers[0] if len(answers) == 1 else {"audits": answers})
+    elif len(audits) == 1:
+        print(audits[0])
+    else:
+        names = [each.name for each in audits]
+        _print_side_by_side(audits, names if len(set(names)) == len(names) else options.posteriors)
+
+
+def _print_side_by_side(audits: Sequence["Audit"], names: Sequence[str]) -> None:
+    metrics = [each.metrics.to_dict() for each in audits]
+    print_table(
+        ["", *names],
+        ["verdict", *(each.verdict.value for each in audits)],
+        ["galaxies", *(f"{each.n_test:,}" for each in audits)],
+        *(
+            [key, *(f"{each[key]:.4f}".replace("nan", "") for each in metrics)]
+            for key in metrics[0]
+        ),
+    )
+    for name, each in zip(names, audits, strict=True):
+        problems = [f"{count:,} {words}." for words, count in each.problems.items()]
+        print(f"\n{name}, {each.kind}", each.explanation, *problems, *each.notes, sep="\n  ")

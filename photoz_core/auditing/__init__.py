@@ -1,0 +1,13 @@
+"""Another code's posteriors, judged by the same diagnostics as ours; and ours, saved for qp.
+
+A source's arrays (`contents`, `containers`) are understood by their names (`vocabulary`) as a qp
+ensemble (`ensembles`) or a table (`tables`), counted for faults (`claims`), joined to true
+redshifts (`truth`, `order`) and diagnosed (`auditor`).
+"""
+
+from photoz_core.auditing.auditor import audit
+from photoz_core.auditing.result import Audit
+from photoz_core.auditing.truth import NeedsTruth
+from photoz_core.auditing.writer import write_qp
+
+__all__ = ["Audit", "NeedsTruth", "audit", "write_qp"]

@@ -1,0 +1,176 @@
+"""What a code claims about each galaxy, and what is wrong with it before any truth is known."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from photoz_core.arrays import Floats, Mask
+from photoz_core.compiled import kernel
+from photoz_core.errors import InputError
+from photoz_core.posteriors import (
+    GaussianPosteriors,
+    GridPosteriors,
+    HistogramPosteriors,
+    MixturePosteriors,
+    Posteriors,
+    QuantilePosteriors,
+    SamplePosteriors,
+)
+
+NAN = "with NaN or placeholder values, left out"
+NEGATIVE = "with negative values, left out"
+SLIGHTLY_NEGATIVE = "with slightly negative values, set to zero"
+EMPTY = "with no probability at all, left out"
+NO_WIDTH = "with a sigma that is not positive, left out"
+FALLING = "with quantiles that do not rise, left out"
+UNNORMALISED = "not normalised, rescaled"
+PILED = "piled at the grid's edge"
+
+HIGHEST_REDSHIFT = 20
+_NORM_TOLERANCE = 0.01
+# Rounding and series expansions dip a little below zero: this share of the probability at most.
+_FORGIVEN_NEGATIVE = 0.01
+_FEW_QUANTILES = 20
+
+
+@dataclass(frozen=True)
+class Claims:
+    """span: the ends of the grid, if there is one.
+
+    bare: only point estimates were given, each of which stands here as a single sample.
+    """
+
+    posteriors: Posteriors
+    kind: str
+    problems: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    span: tuple[float, float] | None = None
+    bare: bool = False
+
+
+def counted(faults: dict[str, Mask]) -> dict[str, int]:
+    return {words: count for words, rows in faults.items() if (count := int(rows.sum()))}
+
+
+def on_grid(z: Floats, density: Floats, name: str, *, like_qp: bool = False) -> Claims:
+    """`z` has the points of `density`, or the edges of its bins. `density` is mended in place."""
+    points, steps = density.shape[1], np.diff(z)
+    if len(z) not in (points, points + 1):
+        raise InputError(
+            f"{name} has {points:,} values a galaxy but a grid of {len(z):,}; "
+            "give one redshift for each value, or the edges of their bins."
+        )
+    if points < 2 or not (np.all(steps > 0) and z[0] > -HIGHEST_REDSHIFT and z[-1] < 100):
+        raise InputError(f"The grid of {name} is not a rising list of redshifts; give one that is.")
+    binned = len(z) > points
+    widths = steps if binned else (np.append(steps, 0) + np.insert(steps, 0, 0)) / 2
+    # Codes differ on whether an end point stands for half a step or a whole one.
+    ends = np.zeros(2) if binned else steps[[0, -1]] / 2
+    total, area, negative, piled = _survey(density, widths)
+    finite = np.isfinite(total)
+    spoiled = finite & (negative > _FORGIVEN_NEGATIVE * area)
+    usable = finite & ~spoiled & (area > 0)
+    with np.errstate(invalid="ignore"):
+        widest = area + np.maximum(density[:, [0, -1]], 0) @ ends
+    off = (area - negative > 1 + _NORM_TOLERANCE) | (widest < 1 - _NORM_TOLERANCE)
+    notes: tuple[str, ...] = ()
+    unit_sum = np.abs(total - 1) <= _NORM_TOLERANCE
+    if not like_qp and 2 * np.sum(usable & unit_sum & off) > np.sum(usable):
+        if np.ptp(steps) > 0.05 * steps.mean():
+            raise InputError(
+                f"The rows of {name} add up to 1 on an uneven grid, so they may be densities or "
+                "probabilities; save densities whose integral over z is 1."
+            )
+        off, notes = ~unit_sum, ("Rows add up to 1, and are read as the probability of each step.",)
+    for row in np.flatnonzero(usable & (negative > 0)):
+        np.maximum(density[row], 0, out=density[row])
+    faults = {
+        NAN: ~finite,
+        NEGATIVE: spoiled,
+        SLIGHTLY_NEGATIVE: usable & (negative > 0),
+        EMPTY: finite & ~spoiled & ~usable,
+        UNNORMALISED: usable & off,
+        PILED: usable & (piled > 0),
+    }
+    posteriors = (HistogramPosteriors if binned else GridPosteriors)(z, density)
+    kind = f"histograms of {points:,} bins" if binned else f"p(z) on a grid of {points:,} points"
+    return Claims(posteriors, kind, counted(faults), notes, (z[0], z[-1]))
+
+
+@kernel
+def _survey(density: Floats, widths: Floats) -> Floats:
+    """For each row: its sum, its areas above and below 0, and whether it peaks at an end."""
+    result = np.empty((4, len(density)))
+    for galaxy in range(len(density)):
+        row = density[galaxy]
+        end = max(row[0], row[-1])
+        total, area, absolute, higher, equal = 0.0, 0.0, 0.0, 0, 0
+        for cell in range(len(row)):
+            total += row[cell]
+            area += (abs(row[cell]) + row[cell]) * widths[cell]
+            absolute += (abs(row[cell]) - row[cell]) * widths[cell]
+            higher += row[cell] > end
+            equal += row[cell] == end
+        result[0, galaxy] = total
+        result[1, galaxy], result[2, galaxy] = area / 2, absolute / 2
+        # A flat posterior is as high at its ends as anywhere, but is not piled there.
+        result[3, galaxy] = higher == 0 and 2 * equal < len(row)
+    return result
+
+
+def gaussians(mean: Floats, sigma: Floats) -> Claims:
+    missing = _is_placeholder(mean) | ~(sigma < 99)
+    posteriors = GaussianPosteriors(np.where(missing, np.nan, mean), sigma)
+    faults = {NAN: missing, NO_WIDTH: ~missing & (sigma <= 0)}
+    return Claims(posteriors, "Gaussians", counted(faults))
+
+
+def mixtures(means: Floats, sigmas: Floats, weights: Floats) -> Claims:
+    posteriors = MixturePosteriors(means, sigmas, weights)
+    used, total = weights != 0, weights.sum(axis=1)
+    faults = {
+        NAN: np.any(used & ~(np.isfinite(means) & np.isfinite(sigmas) & np.isfinite(weights)), 1),
+        NEGATIVE: np.any(weights < 0, axis=1),
+        NO_WIDTH: np.any(used & (sigmas <= 0), axis=1),
+        EMPTY: total == 0,
+        UNNORMALISED: np.abs(total - 1) > _NORM_TOLERANCE,
+    }
+    return Claims(posteriors, f"mixtures of {means.shape[1]:,} Gaussians", _first_faults(faults))
+
+
+def quantiles(levels: Floats, redshifts: Floats) -> Claims:
+    posteriors = QuantilePosteriors(levels, redshifts)
+    falling = np.any(redshifts[:, 1:] < redshifts[:, :-1], axis=1)
+    faults = {
+        NAN: ~np.isfinite(redshifts).all(axis=1),
+        FALLING: falling | (redshifts[:, 0] == redshifts[:, -1]),
+    }
+    coarse = f"With only {len(levels)} quantiles, the straight lines between them shape the PIT."
+    notes = (coarse,) if len(levels) < _FEW_QUANTILES else ()
+    return Claims(posteriors, f"{len(levels):,} quantiles a galaxy", _first_faults(faults), notes)
+
+
+def samples(draws: Floats) -> Claims:
+    # A wide posterior's draws may stray below -1, so only the usual markers count here.
+    missing = ~((draws.min(axis=1) > -9) & (draws.max(axis=1) < 99) & (draws.max(axis=1) > -1))
+    draws[missing] = np.nan
+    kind = f"{draws.shape[1]:,} samples a galaxy"
+    return Claims(SamplePosteriors(draws), kind, counted({NAN: missing}))
+
+
+def points(z_phot: Floats) -> Claims:
+    missing = _is_placeholder(z_phot)
+    posteriors = SamplePosteriors(np.where(missing, np.nan, z_phot)[:, None])
+    return Claims(posteriors, "point estimates", counted({NAN: missing}), bare=True)
+
+
+def _is_placeholder(z: Floats) -> Mask:
+    return ~((z > -1) & (z < HIGHEST_REDSHIFT))
+
+
+def _first_faults(faults: dict[str, Mask]) -> dict[str, int]:
+    """Each row counts once, for the first fault that it has."""
+    stacked, words = np.array([*faults.values()]), list(faults)
+    counts = Counter(stacked.argmax(axis=0)[stacked.any(axis=0)].tolist())
+    return {words[index]: counts[index] for index in sorted(counts)}

@@ -1,0 +1,84 @@
+"""What an audit gives."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from photoz_core.diagnostics import Diagnosis, Metrics, Verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Audit:
+    """`diagnosis.galaxies` has one row for each row of the audited file, in its order.
+
+    kind: what the file holds, in words.
+    has_posteriors: False for bare point estimates, whose other metrics are NaN.
+    problems: how many rows have each fault; the words read well after the number.
+    seconds: diagnosing; not loading or compiling.
+    """
+
+    name: str
+    kind: str
+    diagnosis: Diagnosis
+    has_posteriors: bool
+    problems: Mapping[str, int]
+    notes: tuple[str, ...]
+    seconds: float
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.diagnosis.metrics
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.diagnosis.verdict
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.verdict.capitalize()}: {self.diagnosis.judgement.finding}."
+
+    @property
+    def n_test(self) -> int:
+        return self.diagnosis.n_test
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON; None stands for what cannot be measured."""
+        judgement = self.diagnosis.judgement
+        errors = {"pit_ks": judgement.ks.error, "marginal_peak": judgement.marginal.error}
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "has_posteriors": self.has_posteriors,
+            "rows": len(self.diagnosis.galaxies),
+            "n_test": self.n_test,
+            "verdict": self.verdict.value,
+            "explanation": self.explanation,
+            "seconds": self.seconds,
+            "metrics": _without_nan(self.metrics.to_dict()),
+            "share_kept": self.diagnosis.share_kept,
+            "sampling_errors": _without_nan(errors),
+            "problems": dict(self.problems),
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        metrics = _without_nan(self.metrics.to_dict())
+        return "\n".join(
+            [
+                self.explanation,
+                f"{self.name}, {self.kind}: {self.n_test:,} of {len(self.diagnosis.galaxies):,} "
+                f"galaxies judged in {self.seconds:.2f} s.",
+                *(
+                    f"  {name:<22}{value: .4f}"
+                    for name, value in metrics.items()
+                    if value is not None
+                ),
+                *(f"{count:,} {words}." for words, count in self.problems.items()),
+                *self.notes,
+            ]
+        )
+
+
+def _without_nan(values: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: float(value) if math.isfinite(value) else None for name, value in values.items()}
