@@ -19,7 +19,13 @@ _PER_GALAXY = ("flux", "flux_error", "redshift", "parent", "ids", "weight", "ear
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """How a table was understood. `rows` equals `usable` plus the sum of `dropped`."""
+    """How a table was understood. `rows` equals `usable` plus the sum of `dropped`.
+
+    columns: the `photoz_core.io.Columns` that read the table this way.
+    not_detected, not_observed: how many of the kept rows, in each band.
+    kept: (rows,), true for the table's rows that are in the catalogue, with a redshift or not.
+    all_ids: (rows,), the ID of every row of the table, if it has any.
+    """
 
     rows: int
     usable: int
@@ -27,6 +33,26 @@ class Reading:
     band_columns: Mapping[str, str]
     dropped: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    columns: Any = None
+    not_detected: Mapping[str, int] = field(default_factory=dict)
+    not_observed: Mapping[str, int] = field(default_factory=dict)
+    kept: Mask | None = field(default=None, repr=False, compare=False)
+    all_ids: NDArray[Any] | None = field(default=None, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        return {
+            "rows": self.rows,
+            "usable": self.usable,
+            "bands": list(self.band_columns),
+            "redshift_column": self.redshift_column,
+            "band_columns": dict(self.band_columns),
+            "dropped": dict(self.dropped),
+            "not_detected": dict(self.not_detected),
+            "not_observed": dict(self.not_observed),
+            "notes": list(self.notes),
+            "columns": None if self.columns is None else self.columns.to_dict(),
+        }
 
     def __str__(self) -> str:
         bands = ", ".join(

@@ -9,6 +9,7 @@ from photoz_core.io.columns import KINDS, BandColumns, Columns, Question
 from photoz_core.io.limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MAX_UPLOAD_BYTES
 from photoz_core.io.reader import read_catalog
 from photoz_core.io.shipped import SHIPPED, shipped_catalog
+from photoz_core.io.sources import preview
 from photoz_core.io.streams import Upload, limits_for, open_bytes
 from photoz_core.io.writer import write_catalog
 
@@ -25,6 +26,7 @@ __all__ = [
     "Upload",
     "limits_for",
     "open_bytes",
+    "preview",
     "read_catalog",
     "shipped_catalog",
     "write_catalog",

@@ -1,6 +1,10 @@
-"""Turn each band's columns into dereddened nanomaggies, with gaps and limits kept apart."""
+"""Turn each band's columns into dereddened nanomaggies, with gaps and limits kept apart.
 
-import re
+A band is a recipe that converts any rows on demand, so that a large table can go through in
+blocks that stay in the processor's cache.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,188 +12,179 @@ import numpy as np
 from photoz_core import photometry
 from photoz_core.arrays import Floats
 from photoz_core.errors import InputError
+from photoz_core.io.cleaning import UNDETECTED_MAGNITUDE, clean_fluxes, clean_magnitudes
 from photoz_core.io.mapping import ColumnMapping
 from photoz_core.io.measurements import Measurement
-from photoz_core.io.names import DEREDDENED, PROFILE_FIT, bracketed_unit
-from photoz_core.io.systems import VEGA_OFFSETS
+from photoz_core.io.names import DEREDDENED, PROFILE_FIT
 from photoz_core.io.table import Table
+from photoz_core.io.zero_points import flux_unit, vega_offset
 
-# Real fluxes can be negative, so only these exact values mean "not observed".
-_NO_FLUX = (-99.0, -999.0, -9999.0, -99999.0, -9.999e9)
-# DES writes about 37.5 for a negative flux; most surveys write 99.
-_UNDETECTED_MAGNITUDE = 37
 WISE_LIMIT_SIGMAS = 2
-NANOMAGGIES_PER_JANSKY = 1e9 / 3631
-_UNITS = {
-    "jy": NANOMAGGIES_PER_JANSKY, "mjy": NANOMAGGIES_PER_JANSKY / 1e3,
-    "ujy": NANOMAGGIES_PER_JANSKY / 1e6, "µjy": NANOMAGGIES_PER_JANSKY / 1e6,
-    "njy": NANOMAGGIES_PER_JANSKY / 1e9, "mgy": 1e9, "maggies": 1e9,
-    "nmgy": 1.0, "nanomaggy": 1.0, "nanomaggies": 1.0,
-}  # fmt: skip
 # A / E(B-V) in the Legacy Surveys' bands.
 _LEGACY_EXTINCTION = {"g": 3.214, "r": 2.165, "i": 1.592, "z": 1.211, "W1": 0.184, "W2": 0.113}
+_SAMPLE_ROWS = 20_000
+_ALL = slice(None)
+
+_Convert = Callable[[slice], tuple[Floats, Floats]]
+"""Gives some rows' values and errors, in new arrays that the caller may change."""
 
 
 @dataclass(frozen=True)
-class Fluxes:
-    """`flux` and `error` are (galaxies, bands); `softening` is set if there were luptitudes."""
+class Band:
+    """`softening` is set if the values were luptitudes."""
 
-    flux: Floats
-    error: Floats
-    softening: Floats | None
-    notes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class _Band:
-    flux: Floats
-    error: Floats
-    description: str
+    name: str
+    rows: int
+    convert: _Convert
+    photometry: str
+    dereddening: str = "none applied"
     softening: float | None = None
 
 
-def read_fluxes(table: Table, mapping: ColumnMapping) -> Fluxes:
+def read_bands(table: Table, mapping: ColumnMapping) -> list[Band]:
     # Placeholders such as -9.999e9 overflow before they are masked.
     with np.errstate(all="ignore"):
-        bands = [_read_band(table, measurement) for measurement in mapping.measurements]
-        flux = np.array([band.flux for band in bands], np.float32)
-        error = np.array([band.error for band in bands], np.float32)
-        sources: dict[str, list[str]] = {}
-        for index, measurement in enumerate(mapping.measurements):
-            source, transmission = _transmission(table, measurement, mapping.reddening)
-            sources.setdefault(source, []).append(measurement.band)
-            if transmission is not None:
-                share = np.where((transmission > 0) & (transmission <= 1), transmission, 1)
-                flux[index] /= share
-                error[index] /= share
-    softening = None
-    if any(band.softening for band in bands):
-        noise = photometry.typical_noise(flux.T, error.T)
-        softening = np.array(
-            [band.softening or own for band, own in zip(bands, noise, strict=True)]
-        )
-    kinds: dict[str, list[str]] = {}
-    for band, measurement in zip(bands, mapping.measurements, strict=True):
-        kinds.setdefault(band.description, []).append(measurement.band)
-    notes = (_note("Photometry", kinds), _note("Dereddening", sources))
-    return Fluxes(flux.T, error.T, softening, notes)
+        return [
+            _dereddened(_read_band(table, found), table, found, mapping.reddening)
+            for found in mapping.measurements
+        ]
 
 
-def _note(title: str, bands_by_remark: dict[str, list[str]]) -> str:
-    if len(bands_by_remark) == 1:
-        return f"{title}: {next(iter(bands_by_remark))}."
-    parts = (f"{remark} ({' '.join(bands)})" for remark, bands in bands_by_remark.items())
-    return f"{title}: {'; '.join(parts)}."
+def band_notes(bands: Sequence[Band]) -> list[str]:
+    notes = []
+    for title in ("photometry", "dereddening"):
+        remarks: dict[str, list[str]] = {}
+        for band in bands:
+            remarks.setdefault(getattr(band, title), []).append(band.name)
+        parts = [f"{remark} ({' '.join(names)})" for remark, names in remarks.items()]
+        notes.append(f"{title.title()}: {'; '.join(parts if len(parts) > 1 else remarks)}.")
+    return notes
 
 
-def _read_band(table: Table, measurement: Measurement) -> _Band:
-    values = table.numbers(measurement.value)
-    errors: Floats
-    if measurement.inverse_variance:
-        inverse_variance = table.numbers(measurement.inverse_variance)
-        values = np.where(inverse_variance <= 0, np.nan, values)
-        errors, spread = 1 / np.sqrt(inverse_variance), "with inverse variances"
-    elif measurement.error:
-        errors, spread = table.numbers(measurement.error), "with errors"
-    else:
-        errors, spread = np.full(len(values), np.nan), "without errors"
-    if measurement.quantity == "flux":
-        scale, unit = _flux_unit(table, measurement)
-        flux, error = _clean_fluxes(values, errors)
-        return _Band(flux * scale, error * scale, f"fluxes {spread}, {unit}")
-    _check_magnitudes(values, measurement.value, table.name)
-    flux, error, softening = _from_magnitudes(values, errors, measurement.quantity == "luptitude")
-    kind = "luptitudes" if softening else "AB magnitudes"
-    if measurement.vega:
-        kind = "Vega magnitudes, converted to AB,"
-        to_ab = np.exp(-VEGA_OFFSETS[measurement.band] / photometry.POGSON)
-        flux, error = flux * to_ab, error * to_ab
-    if PROFILE_FIT in measurement.family and measurement.error:
-        # In WISE's catalogues, a magnitude without an error is an upper limit.
+def _read_band(table: Table, found: Measurement) -> Band:
+    stored, rows = _as_stored(table, found)
+    spread = "with errors" if found.error else "without errors"
+    spread = "with inverse variances" if found.inverse_variance else spread
+    if found.quantity == "flux":
+        scale, unit = flux_unit(table, found) or (1.0, "")
+        return Band(found.band, rows, _from_fluxes(stored, scale), f"fluxes {spread}, {unit}")
+    sample = slice(None, None, max(1, rows // _SAMPLE_ROWS))
+    _check_magnitudes(stored(sample)[0], found.value, table.name)
+    if found.quantity == "luptitude":
+        convert, softening = _from_luptitudes(stored)
+        return Band(found.band, rows, convert, f"luptitudes {spread}", softening=softening)
+    noise = _noise_at_limit(*_from_magnitudes(stored, np.nan)(sample))
+    convert, kind = _from_magnitudes(stored, noise), "AB magnitudes"
+    if found.vega:
+        to_ab = np.exp(-vega_offset(found) / photometry.POGSON)
+        convert, kind = _scaled(convert, lambda _: to_ab), "Vega magnitudes, converted to AB,"
+    if PROFILE_FIT in found.family and found.error:
+        convert = _with_wise_limits(convert)
+    if found.fallback:
+        unit_known = flux_unit(table, found.fallback) is not None
+        convert = _filled_in(convert, _read_band(table, found.fallback).convert, unit_known)
+    return Band(found.band, rows, convert, f"{kind} {spread}")
+
+
+def _as_stored(table: Table, found: Measurement) -> tuple[_Convert, int]:
+    """Values and one-sigma errors, in single precision if the values are."""
+    values = table.floats(found.value)
+    column = found.inverse_variance or found.error
+    errors = table.floats(column) if column else np.broadcast_to(np.nan, values.shape)
+    precision = values.dtype.newbyteorder("=")
+
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        value, error = values[rows].astype(precision), errors[rows].astype(precision)
+        if found.inverse_variance:
+            value[error <= 0] = np.nan
+            np.reciprocal(np.sqrt(error, out=error), out=error)
+        return value, error
+
+    return convert, len(values)
+
+
+def _from_fluxes(stored: _Convert, scale: float) -> _Convert:
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        flux, error = stored(rows)
+        clean_fluxes(flux, error, scale)
+        return flux, error
+
+    return convert
+
+
+def _from_magnitudes(stored: _Convert, noise: float) -> _Convert:
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        magnitude, error = stored(rows)
+        flux = photometry.flux_from_magnitude(magnitude)  # NumPy's exp is vectorised; numba's not
+        clean_magnitudes(magnitude, flux, error, noise)
+        return flux, error
+
+    return convert
+
+
+def _from_luptitudes(stored: _Convert) -> tuple[_Convert, float]:
+    values, errors = (column.astype(float) for column in stored(_ALL))
+    flux, error = _from_magnitudes(_sliced(values, errors), np.nan)(_ALL)
+    measured = (values > 0) & (values < UNDETECTED_MAGNITUDE)
+    softening = _estimated_softening(flux[measured], error[measured])
+    spread = np.where(np.isnan(error), np.nan, errors)[measured]
+    flux[measured] = photometry.flux_from_luptitude(values[measured], softening)
+    error[measured] = photometry.flux_error_from_luptitude(values[measured], spread, softening)
+    error[~measured & (flux == 0) & np.isnan(error)] = _noise_at_limit(flux, error)
+    return _sliced(flux, error), float(softening[0])
+
+
+def _sliced(flux: Floats, error: Floats) -> _Convert:
+    return lambda rows: (flux[rows].copy(), error[rows].copy())
+
+
+def _scaled(plain: _Convert, factor_of: Callable[[slice], Floats | float]) -> _Convert:
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        (flux, error), factor = plain(rows), factor_of(rows)
+        return np.multiply(flux, factor, out=flux), np.multiply(error, factor, out=error)
+
+    return convert
+
+
+def _with_wise_limits(plain: _Convert) -> _Convert:
+    """In WISE's catalogues, a magnitude without an error is an upper limit."""
+
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        flux, error = plain(rows)
         limit = (flux > 0) & np.isnan(error)
-        flux, error = np.where(limit, 0, flux), np.where(limit, flux / WISE_LIMIT_SIGMAS, error)
-    band = _Band(flux, error, f"{kind} {spread}", softening)
-    if measurement.fallback and not np.all(flux > 0):
-        fallback = measurement.fallback
-        return _filled_in(band, _read_band(table, fallback), fallback.unit is not None)
-    return band
+        return np.where(limit, 0, flux), np.where(limit, flux / WISE_LIMIT_SIGMAS, error)
+
+    return convert
 
 
-def _filled_in(band: _Band, fallback: _Band, unit_known: bool) -> _Band:
+def _filled_in(plain: _Convert, fallback: _Convert, unit_known: bool) -> _Convert:
     """Fluxes for the rows without a magnitude. The rows that have both give the fluxes' unit."""
-    ratios = (band.flux / fallback.flux)[(band.flux > 0) & (fallback.flux > 0)]
+    flux, error = plain(_ALL)
+    if np.all(flux > 0):
+        return _sliced(flux, error)
+    other_flux, other_error = fallback(_ALL)
+    ratios = (flux / other_flux)[(flux > 0) & (other_flux > 0)]
     if not ratios.size:
-        ratios = (band.error / fallback.error)[(band.error > 0) & (fallback.error > 0)]
-    if not ratios.size and not unit_known:
-        return band
-    scale = np.median(ratios) if ratios.size else 1
-    gaps = ~(band.flux > 0) & np.isfinite(fallback.flux)
-    return replace(
-        band,
-        flux=np.where(gaps, scale * fallback.flux, band.flux),
-        error=np.where(gaps & (fallback.error > 0), scale * fallback.error, band.error),
-    )
+        ratios = (error / other_error)[(error > 0) & (other_error > 0)]
+    if ratios.size or unit_known:
+        scale = np.median(ratios) if ratios.size else 1
+        gaps = ~(flux > 0) & np.isfinite(other_flux)
+        flux = np.where(gaps, scale * other_flux, flux)
+        error = np.where(gaps & (other_error > 0), scale * other_error, error)
+    return _sliced(flux, error)
 
 
-def _clean_fluxes(values: Floats, errors: Floats) -> tuple[Floats, Floats]:
-    missing = ~np.isfinite(values) | np.isin(values, _NO_FLUX) | ((values == 0) & (errors <= 0))
-    known = ~missing & (errors > 0) & np.isfinite(errors)
-    return np.where(missing, np.nan, values), np.where(known, errors, np.nan)
-
-
-def _flux_unit(table: Table, measurement: Measurement) -> tuple[float, str]:
-    """Nanomaggies per unit of the column, and words for how that is known."""
-    stated = table.units.get(measurement.value) or bracketed_unit(measurement.value)
-    for unit in (stated, *sorted(measurement.family)):
-        if unit and unit.lower() in _UNITS:
-            return _UNITS[unit.lower()], f"in {unit}"
-    if not stated and measurement.unit:
-        return _UNITS[measurement.unit.lower()], f"in {measurement.unit}"
-    if not stated and (measurement.inverse_variance or measurement.transmission):
-        return 1.0, "in nanomaggies"
-    # Rubin and HSC name the band, then the aperture: g_cModelFlux.
-    if not stated and re.fullmatch(r"(?i)[ugrizy]_\w+flux", measurement.value):
-        return _UNITS["njy"], "taken to be in nJy, as Rubin's are"
-    return 1.0, "taken to be in nanomaggies; in another unit, every magnitude is offset"
-
-
-def _check_magnitudes(values: Floats, column: str, table_name: str) -> None:
+def _check_magnitudes(sample: Floats, column: str, table_name: str) -> None:
     """Refuse fluxes, redshifts or absolute magnitudes that bear a magnitude's name."""
-    sample = values[:: max(1, len(values) // 10_000)]
-    placeholder = (sample <= -90) | np.isin(sample, (0, -1, -9)) | (np.abs(sample - 99.5) <= 0.5)
+    placeholder = (sample <= -90) | (np.abs(sample - 99.5) <= 0.5)
+    placeholder |= (sample == 0) | (sample == -1) | (sample == -9)
     stated = sample[np.isfinite(sample) & ~placeholder]
     if stated.size and np.mean((stated > 5) & (stated < 40)) < 0.8:
         raise InputError(
             f"Column '{column}' of {table_name} does not hold apparent magnitudes (its values run "
-            f"from {stated.min():.3g} to {stated.max():.3g}); rename it like flux_g or remove it."
+            f"from {stated.min():.3g} to {stated.max():.3g}); rename it like flux_g, or map it as "
+            "a flux."
         )
-
-
-def _from_magnitudes(
-    values: Floats, errors: Floats, luptitudes: bool
-) -> tuple[Floats, Floats, float | None]:
-    undetected = values >= _UNDETECTED_MAGNITUDE
-    magnitude = np.where((values > 0) & ~undetected, values, np.nan)
-    stated = (errors > 0) & np.isfinite(errors) & (np.abs(errors - 99) > 0.1)
-    spread = np.where(stated, errors, np.nan)
-    flux = photometry.flux_from_magnitude(magnitude)
-    error = flux * spread / photometry.POGSON
-    softening = None
-    if luptitudes:
-        noise = _estimated_softening(flux, error)
-        flux = photometry.flux_from_luptitude(magnitude, noise)
-        error = photometry.flux_error_from_luptitude(magnitude, spread, noise)
-        softening = float(noise[0])
-    if undetected.any():
-        # Beside a 99, BPZ and RAIL put the one-sigma limiting magnitude in the error column.
-        limit = errors[undetected]
-        error[undetected] = np.where(
-            (limit > 15) & (limit < 35),
-            photometry.flux_from_magnitude(limit),
-            _noise_at_limit(flux, error),
-        )
-        flux[undetected] = 0
-    return flux, error, softening
 
 
 def _estimated_softening(flux: Floats, error: Floats) -> Floats:
@@ -203,29 +198,40 @@ def _estimated_softening(flux: Floats, error: Floats) -> Floats:
 
 
 def _noise_at_limit(flux: Floats, error: Floats) -> float:
-    """The median error of the faintest tenth, whose noise is the sky's."""
-    known = np.isfinite(error)
+    """The median error of the faintest tenth of the measured values, whose noise is the sky's."""
+    known = np.isfinite(error) & (flux != 0)
     if not known.any():
         return np.nan
     flux, error = flux[known], error[known]
     return float(np.median(error[flux <= np.percentile(flux, 10)]))
 
 
-def _transmission(
-    table: Table, measurement: Measurement, reddening: str | None
-) -> tuple[str, Floats | None]:
-    """The share of light that passes the Milky Way's dust, and words for where it came from."""
-    if measurement.family & DEREDDENED:
-        return "already done in the file", None
-    if measurement.quantity != "luptitude":
-        if measurement.transmission:
-            return "from the transmission columns", table.numbers(measurement.transmission)
-        if measurement.extinction:
-            extinction = table.numbers(measurement.extinction)
-            return "from the extinction columns", 10 ** (-0.4 * extinction)
+def _dereddened(band: Band, table: Table, found: Measurement, reddening: str | None) -> Band:
+    if found.family & DEREDDENED:
+        return replace(band, dereddening="already done in the file")
+    if found.quantity == "luptitude":
+        return band
     # Other surveys' filters need other coefficients, and their files may be corrected already.
-    legacy = measurement.quantity == "flux" and not measurement.family
-    if reddening and legacy and measurement.band in _LEGACY_EXTINCTION:
-        extinction = _LEGACY_EXTINCTION[measurement.band] * table.numbers(reddening)
-        return f"from {reddening}, with the Legacy Surveys' coefficients", 10 ** (-0.4 * extinction)
-    return "none applied", None
+    legacy = found.quantity == "flux" and not found.family and found.band in _LEGACY_EXTINCTION
+    if found.transmission:
+        column, coefficient, source = found.transmission, None, "the transmission columns"
+    elif found.extinction:
+        column, coefficient, source = found.extinction, 1.0, "the extinction columns"
+    elif reddening and legacy:
+        column, coefficient = reddening, _LEGACY_EXTINCTION[found.band]
+        source = f"{reddening}, with the Legacy Surveys' coefficients"
+    else:
+        return band
+    dust = table.floats(column)
+
+    def factor(rows: slice) -> Floats:
+        values = dust[rows]
+        gain = (
+            1 / values
+            if coefficient is None
+            else np.exp(values * (coefficient / photometry.POGSON))
+        )
+        gain[~((gain >= 1) & (gain < np.inf))] = 1  # placeholders
+        return gain
+
+    return replace(band, convert=_scaled(band.convert, factor), dereddening=f"from {source}")

@@ -1,151 +1,145 @@
-"""Decide which column of a table means what."""
+"""From the user's `Columns` to all that reading needs: extinction, classes, filters and units.
 
+Recognised columns come this way too, so a saved mapping always gives the same catalogue.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from photoz_core.errors import InputError
 from photoz_core.io import names
-from photoz_core.io.measurements import Measurement, choose_measurements
-from photoz_core.io.systems import with_systems
+from photoz_core.io.bands import canonical_band, wavelength
+from photoz_core.io.columns import BandColumns, Columns
+from photoz_core.io.measurements import Measurement, measurement_of
+from photoz_core.io.systems import WISE, with_systems
 from photoz_core.io.table import Table
 
-# Hardly any galaxy is brighter than this magnitude, or beyond this redshift.
-_MAGNITUDE_OR_REDSHIFT = 10
-_NAMES_LISTED = 12
+_QUANTITIES: dict[str, names.Quantity] = {
+    "magnitude": "magnitude", "vega": "magnitude", "luptitude": "luptitude",
+    "flux": "flux", "flux_ivar": "flux",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnMapping:
-    """Everything that is recognised in a table. Reading follows it and guesses no further.
+    """Everything that is read from a table. Reading follows it and guesses no further.
 
+    columns: as given, but spelled as in the table and in the order of `measurements`.
     unused: photometry that gave way to `measurements`, or whose band is unknown.
     """
 
+    columns: Columns
     measurements: tuple[Measurement, ...]
-    redshift: str | None = None
-    identifier: str | None = None
     classes: tuple[str, ...] = ()
     reddening: str | None = None
-    weight: str | None = None
     simulated: str | None = None
     early_type: str | None = None
     unused: tuple[str, ...] = ()
 
+    @property
+    def needed(self) -> set[str]:
+        given = self.columns
+        found = {given.redshift, given.identifier, given.weight, *self.classes}
+        found |= {self.reddening, self.simulated, self.early_type}
+        for band in self.measurements:
+            for each in filter(None, (band, band.fallback)):
+                found |= {each.value, each.error, each.inverse_variance}
+            found |= {band.transmission, band.extinction}
+        return set(filter(None, found))
 
-def recognise(
-    table: Table, *, redshift: str | None = None, weight: str | None = None
-) -> ColumnMapping:
-    redshift = _find_redshift(table) if redshift is None else _named(table, redshift)
-    weight = None if weight is None else _named(table, weight)
-    columns = [
-        column
-        for name in table.columns
-        if name not in (redshift, weight)
-        and (column := names.parse_band_column(name))
-        and not _is_impostor(table, name)
-    ]
-    simulated = next(iter(_matching(table, [names.SIMULATED])), None)
-    own = _simulated_measurements(table) if simulated else []
-    measurements = with_systems(own or choose_measurements(columns, table.name), table.units)
-    if len(measurements) < 2:
-        raise InputError(
-            f"{table.name} has {'only one band' if measurements else 'no bands'} among its columns "
-            f"({_listed(table.names)}); give two or more, named like g, mag_g or flux_g."
-        )
-    used = {found.value for found in measurements}
-    used |= {found.fallback.value for found in measurements if found.fallback}
+
+def resolve(table: Table, columns: Columns) -> ColumnMapping:
+    simulated = next(iter(table.matching([names.SIMULATED])), None)
+    columns = _checked(table, columns, respell=simulated is None)
+    parsed = [column for name in table.names if (column := names.parse_band_column(name))]
+    found = [_measurement(band, parsed) for band in columns.bands]
+    if simulated or table.description:  # written by `write_catalog`
+        found = [
+            replace(m, unit="nanomaggies") if m.value == f"flux_{m.band}" else m for m in found
+        ]
+    reddening = next(iter(table.matching(names.REDDENING_NAMES)), None)
+    found = with_systems(found, table.units, reddening=reddening is not None)
+    found = [_as_told(*pair, columns.deredden) for pair in zip(found, columns.bands, strict=True)]
+    used = {columns.redshift, *(m.value for m in found)}
+    used |= {m.fallback.value for m in found if m.fallback}
+    offered = (
+        *(c.name for c in parsed if c.role == "value" and (c.quantity or c.band in "ugri")),
+        *filter(names.is_unknown_band, table.names),
+    )
     return ColumnMapping(
-        measurements=tuple(measurements),
-        redshift=redshift,
-        identifier=_find_identifier(table),
-        classes=tuple(_matching(table, names.CLASS_NAMES)),
-        reddening=next(iter(_matching(table, names.REDDENING_NAMES)), None),
-        weight=weight,
+        columns=columns,
+        measurements=tuple(found),
+        classes=tuple(table.matching(names.CLASS_NAMES)) if columns.use_classes else (),
+        reddening=reddening if columns.deredden else None,
         simulated=simulated,
-        early_type=next(iter(_matching(table, [names.plain(names.EARLY_TYPE)])), None),
-        unused=(
-            *(c.name for c in columns if c.role == "value" and c.name not in used),
-            *(name for name in table.names if names.is_unknown_band(name) and name not in used),
-        ),
+        early_type=next(iter(table.matching([names.plain(names.EARLY_TYPE)])), None),
+        unused=tuple(name for name in offered if name not in used),
     )
 
 
-def _simulated_measurements(table: Table) -> list[Measurement]:
-    """A simulated survey may call its bands anything, so they are taken as they were written."""
-    bands = [name.removeprefix("flux_") for name in table.columns if name.startswith("flux_")]
-    return [
-        Measurement(
-            band=band,
-            quantity="flux",
-            value=f"flux_{band}",
-            error=f"flux_err_{band}",
-            unit="nanomaggies",
-        )
-        for band in bands
-        if f"flux_err_{band}" in table.columns
+def _checked(table: Table, columns: Columns, *, respell: bool) -> Columns:
+    def spelled(name: str | None) -> str | None:
+        return None if name is None else table.named(name)
+
+    bands = [
+        replace(band, value=table.named(band.value), error=spelled(band.error))
+        for band in columns.bands
     ]
+    if len(bands) < 2:
+        raise InputError(f"The mapping has {len(bands)} of the two or more bands needed; add some.")
+    if respell:
+        bands = [replace(band, band=_usual_name(band.band.strip())) for band in bands]
+        if all(canonical_band(band.band) for band in bands):
+            bands.sort(key=lambda band: wavelength(band.band))
+    redshift = spelled(columns.redshift)
+    for what, uses in (
+        ("band", [band.band for band in bands]),
+        ("column", [redshift, *(band.value for band in bands), *{band.error for band in bands}]),
+    ):
+        for name, count in Counter(filter(None, uses)).items():
+            if count > 1:
+                raise InputError(f"The mapping uses the {what} '{name}' twice; change one use.")
+    return replace(
+        columns,
+        redshift=redshift,
+        identifier=spelled(columns.identifier),
+        weight=spelled(columns.weight),
+        bands=tuple(bands),
+    )
 
 
-def _matching(table: Table, wanted: Sequence[str]) -> list[str]:
-    return [name for plain in wanted for name in table.columns if names.plain(name) == plain]
+def _usual_name(band: str) -> str:
+    return band if band == "Y" else canonical_band(band) or band
 
 
-def _listed(columns: Sequence[str]) -> str:
-    more = len(columns) - _NAMES_LISTED
-    listed = ", ".join(name[:30] for name in columns[:_NAMES_LISTED])
-    return f"{listed} and {more:,} more" if more > 0 else listed
+def _measurement(band: BandColumns, parsed: Sequence[names.BandColumn]) -> Measurement:
+    """The columns that were named, with those that go with them by their own names."""
+    quantity = _QUANTITIES[band.kind]
+    own = names.parse_band_column(band.value) or names.BandColumn(
+        band.value, band.band, False, "value", quantity, frozenset(), ()
+    )
+    # A magnitude's inverse variance has no kind of its own, and is told by its name.
+    spread = names.parse_band_column(band.error or "")
+    inverse = band.kind == "flux_ivar" or (
+        quantity != "flux" and spread is not None and spread.role == "inverse variance"
+    )
+    return replace(
+        measurement_of(replace(own, quantity=quantity), parsed),
+        band=band.band,
+        error=None if inverse else band.error,
+        inverse_variance=band.error if inverse else None,
+    )
 
 
-def _named(table: Table, name: str) -> str:
-    if name in table.columns:
-        return name
-    matches = [column for column in table.columns if column.casefold() == name.casefold()]
-    if len(matches) != 1:
-        raise InputError(
-            f"{table.name} has no column '{name}'; choose from {_listed(table.names)}."
-        )
-    return matches[0]
-
-
-def _find_redshift(table: Table) -> str | None:
-    for rank in names.REDSHIFT_RANKS:
-        found = [
-            name
-            for name in _matching(table, rank)
-            if names.plain(name) != "z" or _z_is_redshift(table, name)
-        ]
-        if len(found) > 1:
-            raise InputError(
-                f"In {table.name}, both '{found[0]}' and '{found[1]}' could be the true redshift; "
-                "rename or remove one of them."
-            )
-        if found:
-            return found[0]
-    return None
-
-
-def _z_is_redshift(table: Table, name: str) -> bool:
-    """Only the values can say what a bare z is."""
-    values = table.numbers(name)
-    values = values[(values > 0) & (values < 90)]
-    if values.size:
-        return bool(np.mean(values < _MAGNITUDE_OR_REDSHIFT) > 0.5)
-    return not _matching(table, ("g", "r", "i"))
-
-
-def _is_impostor(table: Table, name: str) -> bool:
-    """Whether a band's bare letter stands for a redshift, a pixel or a galactic latitude."""
-    letter = names.plain(name)
-    if letter == "z":
-        return _z_is_redshift(table, name)
-    partner = {"y": "x", "b": "l"}.get(letter)
-    return partner is not None and partner in map(names.plain, table.names)
-
-
-def _find_identifier(table: Table) -> str | None:
-    # The Legacy Surveys' OBJID starts again in every brick.
-    per_brick = "brickid" in map(names.plain, table.names)
-    usable = [name for name in names.ID_NAMES if not (per_brick and name == "objid")]
-    return next(iter(_matching(table, usable)), None)
+def _as_told(found: Measurement, band: BandColumns, deredden: bool) -> Measurement:
+    """What the user says overrules what the names suggest."""
+    vega = band.kind == "vega"
+    return replace(
+        found,
+        vega=vega,
+        zero_point=band.zero_point if vega or band.is_flux else None,
+        filter=WISE.get(found.band, found.filter) if vega else found.filter,
+        transmission=found.transmission if deredden else None,
+        extinction=found.extinction if deredden else None,
+    )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from photoz_core.errors import InputError
@@ -30,6 +30,7 @@ class Measurement:
     filter: its name in speclite, where the columns' names tell it.
     vega: whether the values are Vega magnitudes.
     unit: that of a flux whose column states none, where it is known.
+    zero_point: as the user gave it; see `BandColumns`.
     fallback: a flux of the same aperture, for the rows where it is too low to have a magnitude.
     """
 
@@ -44,7 +45,21 @@ class Measurement:
     filter: str | None = None
     vega: bool = False
     unit: str | None = None
+    zero_point: float | None = None
     fallback: "Measurement | None" = None
+
+
+class Tie(InputError):
+    """Several columns, or sets of them, are equally good. `rivals` holds them under labels."""
+
+    def __init__(self, question: str, rivals: Mapping[str, Set[str]]) -> None:
+        super().__init__(question)
+        self.rivals = rivals
+
+    def losers(self) -> Iterator[tuple[str, frozenset[str]]]:
+        """For each rival, the columns to leave out so that it wins."""
+        everything = frozenset().union(*self.rivals.values())
+        return ((label, everything - names) for label, names in self.rivals.items())
 
 
 def choose_measurements(columns: Sequence[BandColumn], table_name: str) -> list[Measurement]:
@@ -60,13 +75,18 @@ def choose_measurements(columns: Sequence[BandColumn], table_name: str) -> list[
             if not others or _is_partial(candidate) <= _is_partial(others[0]):
                 chosen.append(candidate)
         elif _rank(rival) == _rank(candidate) and _first(rival).family != _first(candidate).family:
-            raise InputError(
+            tied = [s for s in sets if _rank(s) == _rank(rival) and s.keys() & rival.keys()]
+            rivals: dict[frozenset[str], list[str]] = {}
+            for found in tied:
+                rivals.setdefault(_first(found).family, []).extend(c.name for c in found.values())
+            raise Tie(
                 f"{table_name} has two equally good sets of photometry, with "
-                f"'{_first(rival).name}' and '{_first(candidate).name}'; keep only one of them."
+                f"'{_first(rival).name}' and '{_first(candidate).name}'",
+                {f"Use {_some(names)}": set(names) for names in rivals.values()},
             )
     values = [column for found in chosen for column in found.values()]
     return [
-        _measurement(value, columns) for value in sorted(values, key=lambda c: wavelength(c.band))
+        measurement_of(value, columns) for value in sorted(values, key=lambda c: wavelength(c.band))
     ]
 
 
@@ -97,13 +117,26 @@ def _sets(columns: Sequence[BandColumn], table_name: str) -> list[_Set]:
             continue
         found = sets.setdefault((column.quantity, column.family), {})
         if column.band in found:
-            raise InputError(
-                f"In {table_name}, both '{found[column.band].name}' and '{column.name}' could be "
-                f"the {column.band} band; rename or remove one of them."
+            first = found[column.band]
+            # Whole sets that are spelled in two ways, like gmag and mag_g, are one question.
+            spellings = [
+                [c.name for c in columns if c.pattern == each.pattern]
+                if first.pattern != column.pattern
+                else [each.name]
+                for each in (first, column)
+            ]
+            raise Tie(
+                f"In {table_name}, both '{first.name}' and '{column.name}' could be the "
+                f"{column.band} band",
+                {f"Use {_some(names)}": set(names) for names in spellings},
             )
         found[column.band] = column
     # A lone letter is more likely an index or a coordinate than a band.
     return [found for found in sets.values() if len(found) > 1 or _first(found).quantity]
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _first(found: _Set) -> BandColumn:
@@ -133,12 +166,12 @@ def _form(found: _Set) -> int:
     return _QUANTITY_ORDER.index(_first(found).quantity)
 
 
-def _measurement(value: BandColumn, columns: Sequence[BandColumn]) -> Measurement:
+def measurement_of(value: BandColumn, columns: Sequence[BandColumn]) -> Measurement:
     same_band = [column for column in columns if column.band == value.band]
     extra = {column.role: column.name for column in same_band}
     error = _error_column(value, columns)
     fluxes = (
-        _measurement(column, columns)
+        measurement_of(column, columns)
         for column in same_band
         if (column.role, column.quantity, column.family) == ("value", "flux", value.family)
     )

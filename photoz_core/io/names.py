@@ -49,6 +49,13 @@ _PLAIN_WORDS = {*_SURVEYS, *DEREDDENED, *TOTAL_APERTURES, *PARTIAL_APERTURES, "a
 _NOT_PHOTOMETRY = re.compile(
     r"frac|flag|abs|rest|lim|depth|gaia|snr|mask|sky|zp|zero|^(std|npt|min|max)$"
 )
+# SDSS keeps its five bands in one vector column.
+_SDSS_ELEMENT = re.compile(
+    r"(?i)((?:c?model|petro|psf|fiber)_?(?:flux|mag)_?(?:ivar|err)?|extinction|dered)\[([0-4])\]"
+)
+# EAZY's catalogues put the camera before a near-infrared band: f_irimj.
+_CAMERA = re.compile(r"(?i)(?:irim|isaac|hawki|wircam|wfcam|newfirm|moircs|sofi)(?=(j|h|ks?)$)")
+_LONGEST_NAME = 100
 _KEYWORD = r"(magnitude|mag|flux|luptitude|lupt|error|(?<!fib)err|ivar|sigma)"
 _JOINED = "|".join(sorted({*_PLAIN_WORDS, "mean"} - {"ab", "mw"}))
 
@@ -71,6 +78,7 @@ class BandColumn:
     pattern: tuple[str, ...]
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """The name without case, punctuation or a bracketed unit."""
     return re.sub(r"[^a-z0-9]", "", _without_unit(name).lower())
@@ -86,6 +94,11 @@ def may_matter(name: str) -> bool:
     )
 
 
+def holds_measurements(name: str) -> bool:
+    """Whether the column is photometry or a redshift, and so neither an ID nor a word."""
+    return plain(name) in sum(REDSHIFT_RANKS, REDDENING_NAMES) or bool(parse_band_column(name))
+
+
 def is_unknown_band(name: str) -> bool:
     """Whether this looks like a flux or a magnitude, though not in a band that is known."""
     words = [word.lower() for word in _words(name)]
@@ -98,7 +111,12 @@ def is_unknown_band(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def parse_band_column(name: str) -> BandColumn | None:
-    spelled = _words(_without_unit(name))
+    if len(name) > _LONGEST_NAME:
+        return None
+    scalar = as_scalar(name)
+    if re.search(r"\[\d+\]$", scalar):  # one of several apertures, or of unknown bands
+        return None
+    spelled = _words(_without_unit(scalar))
     positions = [index for index, word in enumerate(spelled) if canonical_band(word)]
     if len(positions) != 1:  # two bands make a colour
         return None
@@ -121,9 +139,15 @@ def parse_band_column(name: str) -> BandColumn | None:
     )
 
 
+def as_scalar(name: str) -> str:
+    """MODELFLUX_r for MODELFLUX[2]; any other name is left alone."""
+    element = _SDSS_ELEMENT.fullmatch(name)
+    return f"{element[1]}_{'ugriz'[int(element[2])]}" if element else name
+
+
 def bracketed_unit(name: str) -> str | None:
-    match = re.search(r"[(\[](.*)[)\]]\s*$", name)
-    return match[1] if match else None
+    match = re.search(r"[(\[]([^()\[\]]*)[)\]]\s*$", name)
+    return match[1] if match and not match[1].isdigit() else None
 
 
 def _without_unit(name: str) -> str:
@@ -138,7 +162,7 @@ def _words(name: str) -> list[str]:
         return list(filter(None, [wise[1], wise[2], quantity, PROFILE_FIT]))
     words = []
     for part in re.findall(r"[^\W_]+", name):
-        for piece in filter(None, re.split(_KEYWORD, part, flags=re.IGNORECASE)):
+        for piece in filter(None, re.split(_KEYWORD, _CAMERA.sub("", part), flags=re.IGNORECASE)):
             joined = re.fullmatch(
                 rf"(e)({BAND_PATTERN})|({BAND_PATTERN})({_JOINED})({_JOINED})?",
                 piece,

@@ -1,7 +1,9 @@
 """From any source to a `Catalog`, with an account of how it was read."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,81 +11,150 @@ import numpy as np
 from photoz_core.arrays import Floats, Mask
 from photoz_core.catalog import Catalog, Reading
 from photoz_core.errors import InputError
-from photoz_core.io.fluxes import read_fluxes
-from photoz_core.io.mapping import ColumnMapping, recognise
-from photoz_core.io.names import may_matter
-from photoz_core.io.rows import parents, read_redshifts, sift
+from photoz_core.io import names
+from photoz_core.io.blocks import Converted, convert_bands
+from photoz_core.io.columns import Columns
+from photoz_core.io.fluxes import Band, band_notes, read_bands
+from photoz_core.io.mapping import ColumnMapping, resolve
+from photoz_core.io.recognition import readings_by_name, recognise
+from photoz_core.io.request import Request
+from photoz_core.io.rows import count_removed, parents, read_redshifts, stars_and_quasars
 from photoz_core.io.shipped import SHIPPED, shipped_catalog
 from photoz_core.io.sources import open_table
 from photoz_core.io.table import Table
+from photoz_core.io.zero_points import check_zero_points
+from photoz_core.photometry import typical_noise
 
 
-def read_catalog(source: Any, *, redshift: str | None = None, weight: str | None = None) -> Catalog:
-    """Read galaxies, recognising the columns by their names.
+def read_catalog(
+    source: Any,
+    *,
+    columns: Columns | None = None,
+    redshift: str | None = None,
+    weight: str | None = None,
+) -> Catalog:
+    """Read galaxies, recognising the columns by their names unless `columns` gives them.
 
-    source: a local file, a name in `SHIPPED`, a pandas DataFrame, an astropy Table, or a
-        `Catalog`, which is returned as it is.
+    source: a local file, an `Upload`, a name in `SHIPPED`, a pandas DataFrame, an astropy Table,
+        or a `Catalog`, which is returned as it is.
     redshift: the column of true redshifts, if its name is unusual or ambiguous.
-    weight: a column of weights. None is used unless it is named here.
+    weight: a column of weights. None is used unless it is named here or in `columns`.
 
-    `Catalog.reading` tells what was understood. Any fault in the source raises `InputError`.
+    `Catalog.reading` tells what was understood. Any fault in the source raises `InputError`, and
+    what it leaves open raises `Question`.
     """
-    named = {column.casefold() for column in (redshift, weight) if column is not None}
     if isinstance(source, str) and source in SHIPPED:
         source = shipped_catalog(source)
     if isinstance(source, Catalog):
-        if named:
-            raise InputError(f"{source.name} has no columns to choose; drop redshift and weight.")
+        if redshift or weight or (columns and columns != getattr(source.reading, "columns", None)):
+            raise InputError(
+                f"{source.name} has no columns to choose; drop the mapping, redshift and weight."
+            )
         return source
-    table = open_table(source, lambda column: column.casefold() in named or may_matter(column))
-    return build_catalog(table, recognise(table, redshift=redshift, weight=weight))
+    if columns is not None:
+        columns = replace(
+            columns, redshift=redshift or columns.redshift, weight=weight or columns.weight
+        )
+    table = open_table(source, _request(columns, redshift, weight))
+    mapping = resolve(table, columns or recognise(table, redshift=redshift, weight=weight))
+    check_zero_points(table, mapping)
+    return build_catalog(table, mapping)
+
+
+def _request(columns: Columns | None, redshift: str | None, weight: str | None) -> Request:
+    """Asks for only the columns that will be used, of the hundreds that a survey may offer."""
+    given = [redshift, weight]
+    if columns is not None:
+        given = [columns.redshift, columns.weight]
+        given += [name for band in columns.bands for name in (band.value, band.error)]
+    numbers = {name.casefold() for name in given if name}
+    identifier = ((columns and columns.identifier) or "").casefold()
+
+    def load(all_names: Sequence[str]) -> set[str]:
+        header = Table(name="", names=all_names, columns={})
+        needed = set() if columns else set(header.matching(["z"]))
+        with suppress(InputError):  # raised again once the table has its name
+            for reading in [columns] if columns else readings_by_name(header, redshift, weight):
+                needed |= resolve(header, reading).needed
+        return needed
+
+    def numeric(name: str) -> bool:
+        return name.casefold() != identifier and (
+            name.casefold() in numbers or names.holds_measurements(name)
+        )
+
+    return Request(
+        wanted=lambda name: name.casefold() in numbers or names.may_matter(name),
+        load=load,
+        numeric=numeric,
+        numbered=columns is not None,
+    )
 
 
 def build_catalog(table: Table, mapping: ColumnMapping) -> Catalog:
-    fluxes = read_fluxes(table, mapping)
-    rows = len(fluxes.flux)
-    redshift = read_redshifts(table, mapping, rows)
-    kept, dropped = sift(table, mapping, fluxes.flux, redshift)
+    columns, bands = mapping.columns, read_bands(table, mapping)
+    redshift = read_redshifts(table, mapping, bands[0].rows)
+    stars, quasars = stars_and_quasars(table, mapping, redshift)
+    converted = convert_bands(bands, ~(stars | quasars))
+    kept = converted.kept
+    dropped = count_removed(stars, quasars, converted.sparse, kept)
     if not kept.any():
         found = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "no rows"
         raise InputError(f"{table.name} holds no galaxies ({found}); give a catalogue of galaxies.")
-    flux, redshift = fluxes.flux[kept], redshift[kept]
-    if unknown := int(np.isnan(redshift).sum()):
+    rows = kept if dropped else slice(None)
+    redshift = redshift[rows]
+    if unknown := int(np.count_nonzero(np.isnan(redshift))):
         dropped["without a redshift"] = unknown
-    bands = tuple(measurement.band for measurement in mapping.measurements)
-    ids = None if mapping.identifier is None else table.identifiers(mapping.identifier)[kept]
-    filters, selection_band = _described(table, bands)
+    band_names = tuple(band.name for band in bands)
+    all_ids = None if columns.identifier is None else table.identifiers(columns.identifier)
+    ids = None if all_ids is None else all_ids[rows]
+    filters, selection_band = _described(table, band_names)
     filters = {found.band: found.filter for found in mapping.measurements if found.filter} | filters
     simulated = mapping.simulated is not None and bool(_flags(table, mapping.simulated).any())
+    not_detected, not_observed = (
+        dict(zip(band_names, counts, strict=True)) for counts in converted.gaps.tolist()
+    )
     return Catalog(
         name=table.name,
-        bands=bands,
-        flux=flux,
-        flux_error=fluxes.error[kept],
-        softening=fluxes.softening,
+        bands=band_names,
+        flux=converted.flux,
+        flux_error=converted.error,
+        softening=_softening(bands, converted),
         redshift=redshift,
         ids=ids,
-        parent=parents(flux, ids),
-        weight=None if mapping.weight is None else table.numbers(mapping.weight)[kept],
-        early_type=None if mapping.early_type is None else _flags(table, mapping.early_type)[kept],
+        parent=parents(converted.labels, ids),
+        weight=None if columns.weight is None else table.numbers(columns.weight)[rows],
+        early_type=None if mapping.early_type is None else _flags(table, mapping.early_type)[rows],
         filters=filters,
         selection_band=selection_band,
         simulated=simulated,
         reading=Reading(
-            rows=rows,
+            rows=len(kept),
             usable=len(redshift) - unknown,
-            redshift_column=mapping.redshift,
+            redshift_column=columns.redshift,
             band_columns={found.band: found.value for found in mapping.measurements},
             dropped=dropped,
             notes=(
                 *(["These galaxies are simulated."] if simulated else []),
-                *fluxes.notes,
+                *band_notes(bands),
                 *([f"Filters: {', '.join(filters.values())}."] if filters else []),
-                *_gap_notes(bands, flux),
+                *_gap_notes({"Not detected": not_detected, "Not observed": not_observed}),
                 *_column_notes(mapping),
             ),
+            columns=columns,
+            not_detected=not_detected,
+            not_observed=not_observed,
+            kept=kept,
+            all_ids=all_ids,
         ),
     )
+
+
+def _softening(bands: Sequence[Band], converted: Converted) -> Floats | None:
+    if not any(band.softening for band in bands):
+        return None
+    noise = typical_noise(converted.flux, converted.error)
+    return np.array([band.softening or own for band, own in zip(bands, noise, strict=True)])
 
 
 def _flags(table: Table, column: str) -> Mask:
@@ -101,10 +172,9 @@ def _described(table: Table, bands: Sequence[str]) -> tuple[dict[str, str], str 
     return filters, selection_band if selection_band in bands else None
 
 
-def _gap_notes(bands: Sequence[str], flux: Floats) -> Iterator[str]:
-    for title, gaps in (("Not detected", flux <= 0), ("Not observed", np.isnan(flux))):
-        counts = zip(bands, map(np.count_nonzero, gaps.T), strict=True)
-        if listed := ", ".join(f"{count:,} in {band}" for band, count in counts if count):
+def _gap_notes(gaps: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
+    for title, counts in gaps.items():
+        if listed := ", ".join(f"{count:,} in {band}" for band, count in counts.items() if count):
             yield f"{title}: {listed}."
 
 
@@ -112,7 +182,7 @@ def _column_notes(mapping: ColumnMapping) -> Iterator[str]:
     if mapping.unused:
         more = f" and {len(mapping.unused) - 3} more" if len(mapping.unused) > 3 else ""
         yield f"Other photometry, not used: {', '.join(mapping.unused[:3])}{more}."
-    if mapping.identifier:
-        yield f"IDs: {mapping.identifier}."
-    if mapping.weight:
-        yield f"Weights: {mapping.weight}."
+    if mapping.columns.identifier:
+        yield f"IDs: {mapping.columns.identifier}."
+    if mapping.columns.weight:
+        yield f"Weights: {mapping.columns.weight}."

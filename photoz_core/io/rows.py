@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from photoz_core.arrays import Floats, Mask
 from photoz_core.io.mapping import ColumnMapping
 from photoz_core.io.table import Table
-from photoz_core.randomness import hash_rows
 
 _STELLAR_REDSHIFT = 0.002  # 600 km/s
 _HIGHEST_REDSHIFT = 20
@@ -19,43 +18,45 @@ _SINGULAR = {"stars": "star", "quasars": "quasar"}
 
 def read_redshifts(table: Table, mapping: ColumnMapping, rows: int) -> Floats:
     """NaN wherever the column holds a placeholder."""
-    if mapping.redshift is None:
+    if mapping.columns.redshift is None:
         return np.full(rows, np.nan)
-    values = table.numbers(mapping.redshift)
-    redshift = np.where((values > 0) & (values < _HIGHEST_REDSHIFT), values, np.nan)
+    redshift = table.floats(mapping.columns.redshift).astype(float)
+    redshift[redshift <= 0] = np.nan
+    high = np.flatnonzero(redshift > 9)
     # Compared in single precision, in which files often store them.
-    redshift[np.isin(redshift.astype("f4"), np.array(_NO_REDSHIFT, "f4"))] = np.nan
+    marked = np.isin(redshift[high].clip(max=100).astype("f4"), np.array(_NO_REDSHIFT, "f4"))
+    redshift[high[marked | (redshift[high] >= _HIGHEST_REDSHIFT)]] = np.nan
     return redshift
 
 
-def sift(
-    table: Table, mapping: ColumnMapping, flux: Floats, redshift: Floats
-) -> tuple[Mask, dict[str, int]]:
-    """The rows to keep, and how many were removed for each reason; the first reason counts."""
+def stars_and_quasars(table: Table, mapping: ColumnMapping, redshift: Floats) -> tuple[Mask, Mask]:
     stars = redshift < _STELLAR_REDSHIFT
-    quasars = np.zeros(len(flux), bool)
+    quasars = np.zeros(len(redshift), bool)
     for column in mapping.classes:
         stars |= table.holds(column, ["star"])
         quasars |= table.holds(column, ["qso", "quasar"])
+    return stars & ~quasars, quasars
+
+
+def count_removed(stars: Mask, quasars: Mask, sparse: Mask, kept: Mask) -> dict[str, int]:
+    """How many rows were removed for each reason; the first reason counts."""
     reasons = {
-        "stars": stars & ~quasars,
+        "stars": stars,
         "quasars": quasars,
-        "observed in fewer than two bands": (~np.isnan(flux)).sum(axis=1) < 2,
-        "detected in no band": ~(flux > 0).any(axis=1),
+        "observed in fewer than two bands": sparse,
+        "detected in no band": ~kept,
     }
-    kept = np.ones(len(flux), bool)
-    removed = {}
+    left, removed = ~kept, {}
     for reason, rows in reasons.items():
-        if count := int(np.count_nonzero(rows & kept)):
+        if count := int(np.count_nonzero(rows & left)):
             removed[_SINGULAR.get(reason, reason) if count == 1 else reason] = count
-        kept &= ~rows
-    return kept, removed
+        left &= ~rows
+    return removed
 
 
-def parents(flux: Floats, ids: NDArray[Any] | None) -> NDArray[np.uint64]:
-    """One label for all rows that are linked by equal fluxes or equal IDs, in any row order."""
-    labels = hash_rows(flux)
-    if ids is None or (ids.dtype.kind in "iu" and np.diff(np.sort(ids)).all()):
+def parents(labels: NDArray[np.uint64], ids: NDArray[Any] | None) -> NDArray[np.uint64]:
+    """One label for all rows that are linked by equal labels or equal IDs, in any row order."""
+    if ids is None or _all_different(ids):
         return labels
     # Blank and negative IDs mark failed matches, which have nothing in common.
     real = np.flatnonzero(ids >= 0 if ids.dtype.kind in "iu" else ~np.isin(ids, ["", "nan", "-1"]))
@@ -68,6 +69,15 @@ def parents(flux: Floats, ids: NDArray[Any] | None) -> NDArray[np.uint64]:
         if np.array_equal(merged, labels):
             return labels
         labels = merged
+
+
+def _all_different(ids: NDArray[Any]) -> bool:
+    if ids.dtype.kind not in "iu":
+        return len(pa.array(ids).unique()) == len(ids)
+    if (ids[1:] > ids[:-1]).all():
+        return True
+    ordered = np.sort(ids)
+    return bool((ordered[1:] != ordered[:-1]).all())
 
 
 def _lowest_in_group(labels: NDArray[np.uint64], groups: NDArray[Any]) -> NDArray[np.uint64]:

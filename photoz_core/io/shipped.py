@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from photoz_core.assets import data_file
 from photoz_core.catalog import Catalog, Reading
 from photoz_core.errors import InputError
+from photoz_core.io.columns import BandColumns, Columns
 from photoz_core.io.systems import LSST, SDSS
 
 SHIPPED: dict[str, str] = {
@@ -28,13 +29,18 @@ def shipped_catalog(name: str) -> Catalog:
     table = pa.concat_tables(pq.ParquetFile(data_file(f"{part}.parquet")).read() for part in parts)
     simulated = name != "sdss"
     bands = tuple("ugrizy" if simulated else "ugriz")
+    flux = np.column_stack([table[f"flux_{band}"].to_numpy() for band in bands])
+    ids = table["id"].to_numpy()
+    columns = (
+        BandColumns(band, f"flux_{band}", f"flux_err_{band}", "flux", 22.5) for band in bands
+    )
     return Catalog(
         name=name,
         bands=bands,
-        flux=np.column_stack([table[f"flux_{band}"].to_numpy() for band in bands]),
+        flux=flux,
         flux_error=np.column_stack([table[f"flux_err_{band}"].to_numpy() for band in bands]),
         redshift=table["redshift"].to_numpy().astype(float),
-        ids=table["id"].to_numpy(),
+        ids=ids,
         simulated=simulated,
         filters=dict(LSST if simulated else SDSS),
         selection_band="i" if simulated else "r",
@@ -43,6 +49,11 @@ def shipped_catalog(name: str) -> Catalog:
             usable=len(table),
             redshift_column="redshift",
             band_columns={band: f"flux_{band}" for band in bands},
+            columns=Columns(redshift="redshift", identifier="id", bands=tuple(columns)),
+            not_detected=dict(zip(bands, (flux <= 0).sum(axis=0).tolist(), strict=True)),
+            not_observed=dict(zip(bands, np.isnan(flux).sum(axis=0).tolist(), strict=True)),
+            kept=np.ones(len(table), bool),
+            all_ids=ids,
             notes=(
                 "Photometry: simulated LSST fluxes."
                 if simulated

@@ -5,6 +5,7 @@ Libraries are handed open files, never names, which some of them would take for 
 
 import gzip
 import io
+import mmap
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -61,6 +62,13 @@ def peek(stream: BinaryIO, size: int) -> bytes:
     start = stream.read(size)
     stream.seek(0)
     return start
+
+
+def buffer_of(stream: BinaryIO) -> bytes | mmap.mmap:
+    """The whole content, without copying it."""
+    if isinstance(stream, io.BytesIO):
+        return stream.getvalue()
+    return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def size_of(stream: BinaryIO) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from photoz_core.arrays import Floats, Mask
 from photoz_core.errors import InputError
+from photoz_core.io.names import plain
 
 Wanted = Callable[[str], bool]
 """Says from its name whether a column is worth loading."""
@@ -19,6 +21,8 @@ Wanted = Callable[[str], bool]
 # In a Parquet or FITS header, this key holds what the columns cannot say, as JSON.
 DESCRIPTION_KEY = "PHOTOZ"
 
+_NAMES_LISTED = 12
+_CELL_SHOWN = 60
 _MISSING = r"(?i)^(|[-–—]+|\.+|\?|#?n/?a|<na>|null|none|masked|indef)$"
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$"
 
@@ -51,6 +55,53 @@ class Table:
                 return _as_numpy(pc.cast(column, pa.float64(), safe=False))
         return self._parse_numbers(name)
 
+    def floats(self, name: str) -> Floats:
+        """Like `numbers`, but floats stay as they are stored: perhaps single, and not a copy."""
+        column = self._column(name)
+        if isinstance(column, np.ndarray):
+            if column.dtype.kind == "f" and column.dtype.itemsize in (4, 8):
+                return np.ma.filled(column, np.nan)
+        elif column.type in (pa.float32(), pa.float64()):
+            return _as_numpy(column)
+        return self.numbers(name)
+
+    def shown(self, name: str, rows: int) -> list[str]:
+        """The first cells, as text for a person to read."""
+        cells = self.columns[name][:rows]
+        values = list(cells) if isinstance(cells, np.ndarray) else cells.to_pylist()
+        texts = (
+            value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+            for value in (
+                "" if value is None or value is np.ma.masked else value for value in values
+            )
+        )
+        return [text.strip()[:_CELL_SHOWN] for text in texts]
+
+    def matching(self, plain_names: Sequence[str]) -> list[str]:
+        """The columns that have these names, but for case and punctuation, in that order."""
+        return [name for wanted in plain_names for name in self._by_plain_name.get(wanted, ())]
+
+    def named(self, name: str) -> str:
+        """The table's own spelling of a name that a user gave."""
+        if name in self.names:
+            return name
+        matches = [column for column in self.names if column.casefold() == name.casefold()]
+        if len(matches) != 1:
+            raise InputError(f"{self.name} has no column '{name}'; choose from {self.listed()}.")
+        return matches[0]
+
+    def listed(self) -> str:
+        more = len(self.names) - _NAMES_LISTED
+        listed = ", ".join(name[:30] for name in self.names[:_NAMES_LISTED])
+        return f"{listed} and {more:,} more" if more > 0 else listed
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in dict.fromkeys(self.names):
+            found.setdefault(plain(name), []).append(name)
+        return found
+
     def holds(self, name: str, words: Sequence[str]) -> Mask:
         """Which cells are one of the given lower-case words."""
         return _as_numpy(pc.is_in(pc.ascii_lower(self._text(name)), pa.array(words)))
@@ -58,6 +109,8 @@ class Table:
     def identifiers(self, name: str) -> NDArray[Any]:
         """Integers where that loses nothing, otherwise text; never by way of floats."""
         column = self._column(name)
+        if isinstance(column, pa.ChunkedArray) and pa.types.is_integer(column.type):
+            column = column if column.null_count else _as_numpy(column)
         if (
             isinstance(column, np.ndarray)
             and column.dtype.kind in "iu"

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from photoz_core.arrays import Floats
 from photoz_core.catalog import Catalog
 from photoz_core.files import checked_destination, writing
-from photoz_core.io.fluxes import NANOMAGGIES_PER_JANSKY, WISE_LIMIT_SIGMAS
+from photoz_core.io.fluxes import WISE_LIMIT_SIGMAS
 from photoz_core.io.names import EARLY_TYPE, SIMULATED
 from photoz_core.io.systems import LEGACY, PANSTARRS, VEGA_OFFSETS, WISE
 from photoz_core.io.table import DESCRIPTION_KEY
+from photoz_core.io.zero_points import NANOMAGGIES_PER_JANSKY
 from photoz_core.photometry import POGSON, magnitude_from_flux
 
 _Columns = dict[str, NDArray[Any]]
@@ -43,7 +44,9 @@ def _columns(catalog: Catalog) -> _Columns:
         elif filters <= LEGACY.items():
             columns |= {f"flux_{band}": flux, f"flux_ivar_{band}": error**-2}
         else:
-            columns |= {f"flux_{band}": flux, f"flux_err_{band}": error}
+            # The unit of a simulated catalogue is known; any other must state it.
+            unit = "" if catalog.simulated else "_nmgy"
+            columns |= {f"flux_{band}{unit}": flux, f"flux_err_{band}{unit}": error}
     if catalog.weight is not None:
         columns["weight"] = catalog.weight
     if catalog.early_type is not None:

@@ -82,7 +82,7 @@ def test_the_redshifts_error_is_not_the_z_bands():
 
 
 def test_total_fluxes_beat_fibre_fluxes():
-    catalog = read(galaxy("fiberflux_g fiberflux_r fiberflux_z fracflux_g flux_g flux_r"))
+    catalog = read(galaxy("fiberflux_g fiberflux_r fiberflux_z fracflux_g flux_g flux_r ebv"))
     assert catalog.reading.band_columns == {"g": "flux_g", "r": "flux_r"}
 
 

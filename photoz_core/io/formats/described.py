@@ -1,0 +1,37 @@
+"""Text that describes its own columns (ECSV, IPAC, SExtractor, CDS), through astropy."""
+
+import re
+import warnings
+
+from photoz_core.io.formats.memory import from_astropy
+from photoz_core.io.request import Request
+from photoz_core.io.table import Table
+
+# How each begins, by astropy's name for it.
+_OPENINGS = {
+    "ecsv": r"# %ECSV",
+    "sextractor": r"# +1 +[A-Z_]+\b.*\n# +\d+ ",
+    # Keywords, then names and types between bars.
+    "ipac": r"(\\.*\n|[ \t]*\n)*\|.*\| *\r?\n"
+    r"\|( *(?i:char|int|long|double|float|real|date|[cildfr]) *\|)+ *\r?\n",
+    "mrt": r"Title: .*\n(.*\n){0,100}?Byte-by-byte Description",
+}
+
+
+def described_format(start: str) -> str | None:
+    return next((form for form, opening in _OPENINGS.items() if re.match(opening, start)), None)
+
+
+def read_described(text: str, form: str, name: str, request: Request) -> Table:
+    from astropy.io import ascii
+
+    lines = text.splitlines()
+    request.limits.check(name, rows=len(lines))
+    if form == "ipac":
+        request.limits.check(name, columns=next(x for x in lines if x[:1] == "|").count("|") - 1)
+    elif form != "mrt":
+        request.limits.check(name, columns=len(re.findall(r"\n# +(?:\d|- )", text)))
+    with warnings.catch_warnings(action="ignore"):
+        # A list of lines, since astropy takes a string for a name or an address.
+        table = ascii.read(lines, format=form, guess=False)
+    return from_astropy(table, name, request)

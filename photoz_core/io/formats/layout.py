@@ -1,0 +1,127 @@
+"""Find the separator, the decimal mark and the header of delimited text, from its first lines."""
+
+import csv
+import re
+from dataclasses import dataclass, replace
+from itertools import islice
+from statistics import mode
+
+from photoz_core.errors import InputError
+from photoz_core.io.columns import Question
+from photoz_core.io.request import Request
+from photoz_core.io.table import Wanted
+
+_SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the earlier; " " is any white space
+_SAMPLE_LINES = 200
+_NUMBER = re.compile(r"[-+−]?((\d+([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?|nan|inf)", re.IGNORECASE)
+# A comment, a rule, a row of empty cells, or a spreadsheet's summary row.
+FILLER = r'[ \t]*#(?!N/A).*|[-=+` \t,;|"]*|(?i:"?(?:totals?|sum|mean|average):?"?[ \t,;|].*)'
+_UNIT = re.compile(r"[(\[]?(mag|deg|[munµ]?jy|nmgy|nanomagg\w+)[)\]]?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` is where the rows begin in the text, at the end of the line before them."""
+
+    separator: str
+    decimal: str
+    width: int
+    header: str | None
+    names: list[str]
+    start: int
+    first_row: int
+
+
+def find_layout(text: str, name: str, request: Request) -> Layout:
+    lines = (line for line in re.finditer(".+", text) if not re.fullmatch(FILLER, line[0]))
+    sample = list(islice(lines, _SAMPLE_LINES))
+    for line in sample[:2]:  # before any work is spent on each cell
+        request.limits.check(name, columns=max(map(line[0].count, _SEPARATORS[:-1])))
+        request.limits.check(name, columns=len(line[0].split()))
+    scored = [_try_separator(text, sample, mark, request.wanted) for mark in _SEPARATORS]
+    layouts = [layout for _, layout in sorted(filter(None, scored), key=lambda pair: -pair[0])]
+    if not layouts:
+        raise InputError(
+            f"{name} has no rows of numbers; give a table with one galaxy a row, "
+            "as FITS, CSV, text, Parquet or HDF5."
+        )
+    for layout in layouts:
+        if layout.header and len(layout.names) == layout.width:
+            return layout
+    best = layouts[0]
+    if request.numbered:
+        numbered = [f"column{number}" for number in range(1, best.width + 1)]
+        return replace(best, names=numbered, start=best.first_row - 1)
+    if best.header is None:
+        raise Question(f"{name} has no header, so its columns are column1 to column{best.width}")
+    raise Question(
+        f"The header of {name} has {len(best.names)} names over {best.width} columns, "
+        f"so they can only be called column1 to column{best.width}"
+    )
+
+
+def units_in(line: str, layout: Layout) -> dict[str, str] | None:
+    """Each column's unit, if this line is a row of units."""
+    cells = _cells(line, layout.separator)
+    if not any(map(_UNIT.fullmatch, cells)) or _numbers(cells):
+        return None
+    units = [cell.strip("()[]") for cell in cells]
+    return dict(zip(layout.names, units, strict=True)) if len(cells) == layout.width else {}
+
+
+def _try_separator(
+    text: str, sample: list[re.Match[str]], separator: str, wanted: Wanted
+) -> tuple[int, Layout] | None:
+    """How many numbers this separator finds in the sample, and the layout that it implies."""
+    split = ((line, _cells(line[0], separator)) for line in sample)
+    rows = [(line, cells) for line, cells in split if len(_numbers(cells)) >= 2]
+    if not rows:
+        return None
+    width = mode(len(cells) for _, cells in reversed(rows))
+    first_row = next(line for line, cells in rows if len(cells) == width)
+    numbers = [number for _, cells in rows for number in _numbers(cells)]
+    digits = "".join(numbers)
+    decimal = "," if digits.count(",") > digits.count(".") else "."
+    # Titles, comments and units may surround the header: it is the line that names the most.
+    candidates = [
+        (line, names)
+        for line in re.finditer(".+", text[: first_row.start()])
+        for names in _header_readings(line[0], separator)
+    ]
+    header, names = max(
+        reversed(candidates),
+        key=lambda pair: (len(pair[1]) == width, sum(map(wanted, pair[1]))),
+        default=(None, []),
+    )
+    return len(numbers), Layout(
+        separator,
+        decimal,
+        width,
+        header=header[0] if header else None,
+        names=names,
+        start=header.end() if header else 0,
+        first_row=first_row.start(),
+    )
+
+
+def _header_readings(line: str, separator: str) -> list[list[str]]:
+    """A commented header need not use the rows' separator, and ANNz's gives types, as F:MAG_U."""
+    commented = line.lstrip().startswith("#")
+    line = line.lstrip(" ").lstrip("#") if commented else line
+    readings = [_cells(line, mark) for mark in (_SEPARATORS if commented else [separator])]
+    return [
+        [re.sub(r"^[A-Z]{1,2}:", "", cell) for cell in cells]
+        for cells in readings
+        if any(cells) and len(_numbers(cells)) * 2 < len(cells)
+    ]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = " ".join(line.split())
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _numbers(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if _NUMBER.fullmatch(cell)]

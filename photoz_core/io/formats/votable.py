@@ -1,0 +1,102 @@
+"""VOTables, through astropy, once a first pass has shown that they are safe to give it."""
+
+import io
+import math
+import re
+import warnings
+from dataclasses import dataclass, field
+from typing import BinaryIO
+from xml.parsers import expat
+
+from photoz_core.errors import InputError
+from photoz_core.io.formats.memory import from_astropy
+from photoz_core.io.request import Request
+from photoz_core.io.table import Table
+
+_BYTES_PER_ELEMENT = 8
+
+
+@dataclass
+class _Declared:
+    """One table, as its tags describe it. astropy allocates by these numbers."""
+
+    rows: int = 0
+    rows_seen: int = 0
+    row_size: int = 0
+    names: list[str] = field(default_factory=list)
+
+
+def read_votable(stream: BinaryIO, name: str, request: Request) -> Table:
+    from astropy.io import votable
+
+    content = stream.read()
+    if request.head is not None:
+        content = _first_rows(content, request.head)
+    tables = _survey(content, name, request)
+    if not tables:
+        raise InputError(f"{name} is XML without a table; save the catalogue as a VOTable or CSV.")
+    best = max(range(len(tables)), key=lambda index: sum(map(request.wanted, tables[index].names)))
+    with warnings.catch_warnings(action="ignore"):
+        parsed = votable.parse(io.BytesIO(content), verify="ignore", table_number=best)
+        table = parsed.get_table_by_index(best).to_table(use_names_over_ids=True)
+    return from_astropy(table, name, request)
+
+
+def _first_rows(content: bytes, rows: int) -> bytes:
+    """Without the later rows, if the document holds one table of plain rows."""
+    end = content.rfind(b"</TABLEDATA>")
+    if end < 0 or content.find(b"</TABLEDATA>") != end:
+        return content
+    for count, row in enumerate(re.finditer(b"</TR>", content), 1):
+        if count >= rows:
+            return content[: row.end()] + content[end:]
+    return content
+
+
+def _survey(content: bytes, name: str, request: Request) -> list[_Declared]:
+    """Refuse entities, data kept elsewhere, and sizes beyond the limits."""
+    tables: list[_Declared] = []
+    parameters = 0
+
+    def refuse(*_: object) -> None:
+        raise InputError(
+            f"{name} refers to entities or data outside its table, which are not followed; "
+            "save it with the rows inside."
+        )
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal parameters
+        tag = tag.rpartition(":")[2]
+        if tag == "TR":
+            tables[-1].rows_seen += 1
+        elif tag == "TABLE":
+            tables.append(_Declared(rows=int(attributes.get("nrows") or 0)))
+            if "ref" in attributes:  # takes another table's fields
+                tables[-1].row_size = max(table.row_size for table in tables)
+        elif tag == "FIELD":
+            tables[-1].names.append(attributes.get("name", ""))
+            tables[-1].row_size += _cell_size(attributes)
+            request.limits.check(name, columns=len(tables[-1].names))
+        elif tag == "PARAM":
+            parameters += _cell_size(attributes)
+        elif tag in ("FITS", "PARQUET") or (
+            tag == "STREAM" and any(key.endswith("href") for key in attributes)
+        ):
+            refuse()
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EntityDeclHandler = start, refuse
+    parser.Parse(content, True)
+    size = parameters
+    for table in tables:
+        rows = max(table.rows, table.rows_seen, 256)  # astropy allocates that many at a time
+        size += rows * table.row_size
+        request.limits.check(name, rows=rows)
+    request.limits.check(name, size=size)
+    return tables
+
+
+def _cell_size(attributes: dict[str, str]) -> int:
+    shape = attributes.get("arraysize", "")
+    width = 4 if attributes.get("datatype") in ("char", "unicodeChar") else _BYTES_PER_ELEMENT
+    return width * math.prod(max(1, int(size)) for size in re.findall(r"\d+", shape))

@@ -1,0 +1,118 @@
+"""What turns a band's values into AB nanomaggies, and the question to ask when nothing says."""
+
+import re
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from photoz_core.errors import InputError
+from photoz_core.io.columns import Question
+from photoz_core.io.mapping import ColumnMapping
+from photoz_core.io.measurements import Measurement
+from photoz_core.io.names import bracketed_unit
+from photoz_core.io.systems import VEGA_OFFSETS
+from photoz_core.io.table import Table
+from photoz_core.photometry import ZERO_POINT
+
+NANOMAGGIES_PER_JANSKY = 1e9 / 3631
+_UNITS = {
+    "jy": NANOMAGGIES_PER_JANSKY, "mjy": NANOMAGGIES_PER_JANSKY / 1e3,
+    "ujy": NANOMAGGIES_PER_JANSKY / 1e6, "µjy": NANOMAGGIES_PER_JANSKY / 1e6,
+    "microjy": NANOMAGGIES_PER_JANSKY / 1e6, "njy": NANOMAGGIES_PER_JANSKY / 1e9,
+    "mgy": 1e9, "maggies": 1e9, "nmgy": 1.0, "nmgys": 1.0, "nanomaggy": 1.0, "nanomaggies": 1.0,
+}  # fmt: skip
+_USUAL = {
+    22.5: "nanomaggies", 23.9: "µJy", 25.0: "usual with EAZY", 30.0: "usual with SExtractor",
+    31.4: "nJy", 16.4: "mJy", 8.9: "Jy", 0.0: "maggies", -48.6: "erg/s/cm²/Hz",
+}  # fmt: skip
+_GALAXY_MAGNITUDES = (10, 32)
+_LARGEST_VEGA_OFFSET = 10
+
+
+def flux_unit(table: Table, found: Measurement) -> tuple[float, str] | None:
+    """Nanomaggies per unit of the column and words for how that is known, if it is."""
+    if found.zero_point is not None:
+        return 10 ** (0.4 * (ZERO_POINT - found.zero_point)), f"zero point {found.zero_point:g}"
+    stated = table.units.get(found.value) or bracketed_unit(found.value)
+    for unit in (stated, *sorted(found.family)):
+        if unit and unit.lower() in _UNITS:
+            return _UNITS[unit.lower()], f"in {unit}"
+    if stated:
+        janskys = _janskys(stated)
+        return (janskys * NANOMAGGIES_PER_JANSKY, f"in {stated}") if janskys else None
+    if found.unit:
+        return _UNITS[found.unit.lower()], f"in {found.unit}"
+    # Rubin and HSC name the band, then the aperture: g_cModelFlux.
+    if re.fullmatch(r"(?i)[ugrizy]_\w*(cmodel|psf|gaap|kron|ap\d|sersic)\w*flux", found.value):
+        return _UNITS["njy"], "taken to be in nJy, as Rubin's and HSC's are"
+    return None
+
+
+def vega_offset(found: Measurement) -> float:
+    offset = VEGA_OFFSETS[found.band] if found.zero_point is None else found.zero_point
+    if abs(offset) > _LARGEST_VEGA_OFFSET:
+        raise InputError(
+            f"The zero point of a Vega magnitude is AB minus Vega, not {offset:g}; "
+            f"change that of {found.band}."
+        )
+    return offset
+
+
+def check_zero_points(table: Table, mapping: ColumnMapping) -> None:
+    """Raise a `Question` unless every band can be put on the AB scale."""
+    columns = mapping.columns
+    for found in mapping.measurements:
+        if found.vega and found.zero_point is None and found.band not in VEGA_OFFSETS:
+            raise Question(
+                f"'{found.value}' of {table.name} is a Vega magnitude, and needs AB minus Vega as "
+                "its zero point",
+                draft=columns,
+            )
+    unknown = [
+        found.value
+        for found in mapping.measurements
+        if found.quantity == "flux" and flux_unit(table, found) is None
+    ]
+    if not unknown:
+        return
+    options = {
+        label: replace(
+            columns,
+            bands=tuple(
+                replace(band, zero_point=point) if band.value in unknown else band
+                for band in columns.bands
+            ),
+        )
+        for label, point in _likely_zero_points(table, unknown[len(unknown) // 2]).items()
+    }
+    raise Question(
+        f"{table.name} does not give the zero point of its fluxes, such as '{unknown[0]}'",
+        options,
+        draft=columns,
+    )
+
+
+def _likely_zero_points(table: Table, column: str) -> dict[str, float]:
+    """The usual ones that give magnitudes a galaxy could have, each labelled with its result."""
+    flux = table.floats(column)
+    flux = flux[:: max(1, len(flux) // 10_000)]
+    flux = flux[(flux > 0) & np.isfinite(flux)]
+    median = -2.5 * np.log10(np.median(flux)) if flux.size else np.nan
+    bright, faint = _GALAXY_MAGNITUDES
+    likely = {
+        f"Zero point {point:g} ({name}): median magnitude {point + median:.1f}": point
+        for point, name in _USUAL.items()
+        if bright < point + median < faint
+    }
+    return likely or {f"Zero point {point:g} ({name})": point for point, name in _USUAL.items()}
+
+
+def _janskys(unit: str) -> float | None:
+    from astropy import units
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return float(units.Unit(unit[:100]).to(units.Jy))
+    except (ValueError, TypeError, ArithmeticError):
+        return None
