@@ -21,7 +21,7 @@ class Estimator(BaseEstimator, ABC):
 
     # The most galaxies that a preview trains on, and tests.
     preview_training: ClassVar[int] = 25_000
-    preview_test: ClassVar[int] = 8_000
+    preview_test: ClassVar[int] = 6_000
 
     def lighten(self, training: int, test: int) -> str | None:
         """Change the settings so that a preview on so many galaxies is quick, and say how."""

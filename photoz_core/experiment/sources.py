@@ -1,6 +1,7 @@
 """The catalogues that an experiment names: read or simulated, on one system, in the same bands."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from photoz_core.catalog import Catalog
@@ -29,6 +30,8 @@ _FILTER_SETS = {
     "hsc": "hsc2017",
     "cfht": "cfht_megacam",
 }
+LARGEST_REMEMBERED = 300_000
+_remembered = lru_cache(maxsize=4)(simulate)
 
 
 def resolve(source: Any) -> Catalog | Survey:
@@ -65,13 +68,19 @@ def _with_instrument(catalog: Catalog, instrument: str | None) -> Catalog:
     return replace(catalog, filters={**assumed, **catalog.filters})
 
 
+def _simulate(survey: Survey, size: int, seed: int, depth: float, sample: str) -> Catalog:
+    """A drag asks for the same catalogue at every frame."""
+    make = _remembered if size <= LARGEST_REMEMBERED else simulate
+    return make(survey, size, seed=seed, depth=depth, sample=sample)
+
+
 def _simulate_catalog(experiment: Experiment, survey: Survey) -> Catalog:
     needed = experiment.train_size or 0
     if experiment.target is None:
         half = survey.size // 2
         needed = (experiment.train_size or half) + (experiment.test_size or half)
     size = experiment.size or max(survey.size, needed)
-    return simulate(survey, size, seed=experiment.seed, depth=experiment.depth)
+    return _simulate(survey, size, experiment.seed, experiment.depth, "catalog")
 
 
 def _load_target(experiment: Experiment, training: Catalog | Survey) -> Catalog:
@@ -83,7 +92,7 @@ def _load_target(experiment: Experiment, training: Catalog | Survey) -> Catalog:
     if isinstance(training, Survey) and experiment.same_depth:
         survey, depth = survey.with_depths_of(training), depth + experiment.depth
     size = experiment.size or max(survey.size, experiment.test_size or 0)
-    return simulate(survey, size, seed=experiment.seed, depth=depth, sample="target")
+    return _simulate(survey, size, experiment.seed, depth, "target")
 
 
 def _on_system_of(

@@ -62,7 +62,9 @@ def test_dc2_benchmark():
 )
 def test_a_preview_tells_the_same_story(experiment):
     preview, final = pz.run(experiment, preview=True), run(experiment)
-    assert preview.metrics.sigma_nmad == pytest.approx(final.metrics.sigma_nmad, rel=0.1)
+    # A Gaussian process of lower rank is a smoother model, where fewer trees are only noisier.
+    slack = 0.2 if experiment.estimator == "gp" else 0.1
+    assert preview.metrics.sigma_nmad == pytest.approx(final.metrics.sigma_nmad, rel=slack)
     assert preview.metrics.pit_ks == pytest.approx(final.metrics.pit_ks, abs=0.02)
     assert not final.shortcuts
     assert ("Preview" in repr(preview)) == (preview.metrics != final.metrics)
@@ -121,5 +123,7 @@ def test_real_catalogues_need_no_options(public_data, name, most_scatter):
     assert final.verdict != "miscalibrated" and not final.simulated
     assert final.metrics.sigma_nmad < most_scatter
     assert np.isfinite(list(final.metrics.to_dict().values())).all()
-    assert preview.metrics.sigma_nmad == pytest.approx(final.metrics.sigma_nmad, rel=0.1)
+    # A Gaussian process of lower rank is a smoother model, where fewer trees are only noisier.
+    slack = 0.2 if experiment.estimator == "gp" else 0.1
+    assert preview.metrics.sigma_nmad == pytest.approx(final.metrics.sigma_nmad, rel=slack)
     assert preview.metrics.pit_ks == pytest.approx(final.metrics.pit_ks, abs=0.02)

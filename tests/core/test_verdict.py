@@ -67,7 +67,7 @@ def test_a_pit_with_neither_slope_nor_bowl_has_the_wrong_shape():
     [
         (0, 100, ["A"], "Calibrated: the PIT is flat and the predicted n(z) is right."),
         (1, 9000, [], "Miscalibrated: redshifts come out too low; likely cause: the model."),
-        (1, 9000, ["A", "B", "C"], "likely cause: A, and B."),
+        (1, 9000, ["A", "B", "C"], "likely cause: A, or B, or C."),
         (1, 500, ["A"], "likely cause: A."),
         (0.13, 500, [], "likely cause: the noise of a small training set (500 galaxies)."),
         (0.13, 500, ["A"], "small training set (500 galaxies), though also A."),

@@ -39,7 +39,7 @@ EVERY_FEATURE = 1000
 # A preview's trees handle about this many galaxies between them.
 PREVIEW_WORK = 500_000
 # An unsmoothed pool needs more trees, or the truth falls outside it and the PIT grows spikes.
-LEAST_PREVIEW_TREES = {"smoothed": 28, "pooled": 60}
+LEAST_PREVIEW_TREES = {"smoothed": 24, "pooled": 60}
 
 
 class Forest(Estimator):

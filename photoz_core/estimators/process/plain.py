@@ -20,8 +20,11 @@ CANDIDATES_A_PIVOT = 4
 # Beta is chosen on a sample at half the rank, or a tenth of a small training set; a much lower
 # rank favours too smooth a kernel.
 SEARCH_RANKS = (64, 400)
-SEARCH_ROWS = 2400
-PREVIEW_RANK = 192
+SEARCH_ROWS_A_PIVOT = 6
+PREVIEW_RANK = 360
+# With so few galaxies the full rank is quick, and a lower one extrapolates very differently.
+SMALL_TRAINING = 1000
+QUICK_RANK = 192
 # Single precision is used where it moves a typical mean by less than this share of its sigma.
 ROUNDING = 0.02
 
@@ -35,14 +38,14 @@ class GaussianProcess(Estimator):
     rank: the most training galaxies that serve as pivots. With all of them the process is exact.
     """
 
-    preview_training = 12_000
+    preview_training = 14_000
 
     def __init__(self, *, rank: int = 800, seed: int = 0) -> None:
         self.rank = rank
         self.seed = seed
 
     def lighten(self, training: int, test: int) -> str | None:
-        if min(self.rank, training) <= PREVIEW_RANK:
+        if self.rank <= PREVIEW_RANK or training <= SMALL_TRAINING:
             return None
         self.rank = PREVIEW_RANK
         return f"rank {PREVIEW_RANK}"
@@ -55,7 +58,7 @@ class GaussianProcess(Estimator):
         self.centre_ = np.average(training.redshift, weights=weights)
         y = training.redshift - self.centre_
         search_rank = int(np.clip(min(rank // 2, len(y) // 10), *SEARCH_RANKS))
-        some = slice(SEARCH_ROWS)
+        some = slice(max(SEARCH_ROWS_A_PIVOT * min(rank // 2, SEARCH_RANKS[1]), 1000))
         self.beta_, ratio = likeliest_beta(
             x[some], y[some], evidence_weights(training[some]), search_rank
         )
@@ -78,7 +81,7 @@ class GaussianProcess(Estimator):
         # This bound is loose: at the limit, a sigma moves by about one part in a thousand.
         # A low rank is quick anyway, and so is spared the rounding.
         rounding = np.finfo(np.float32).eps * np.linalg.norm(explaining)
-        single = rounding < evidence.ratio and len(explaining) > PREVIEW_RANK
+        single = rounding < evidence.ratio and len(explaining) > QUICK_RANK
         self.explaining_ = explaining.astype(np.float32 if single else float)
 
     def _predict(self, target: Catalog) -> Posteriors:
