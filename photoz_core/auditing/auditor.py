@@ -10,7 +10,7 @@ from photoz_core.auditing import vocabulary
 from photoz_core.auditing.claims import counted
 from photoz_core.auditing.contents import read_contents
 from photoz_core.auditing.ensembles import read_ensemble
-from photoz_core.auditing.order import disorder
+from photoz_core.auditing.order import disorder, partly_unrelated
 from photoz_core.auditing.points import points_only
 from photoz_core.auditing.result import Audit
 from photoz_core.auditing.tables import read_table
@@ -54,6 +54,8 @@ def audit(
                 f"{wrong}; give both tables a column of IDs, or sort them alike."
             )
         notes.append(f"The true redshifts {wrong}; check that they are these galaxies'.")
+    elif matched.by_order and partly_unrelated(galaxies.z_phot, galaxies.z_spec):
+        notes.append("A stretch of rows is unrelated to its true redshifts; check their order.")
     judgeable = np.isfinite(galaxies.cdf + galaxies.z_spec)
     low, high = claims.span or (-np.inf, np.inf)
     off_grid = (galaxies.z_spec < low) | (galaxies.z_spec > high)

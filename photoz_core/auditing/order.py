@@ -8,6 +8,7 @@ _FEWEST = 50
 # Enough to tell, and quick however long the file is.
 _LOOKED_AT = 2000
 _SHIFTS = (1, -1, 2, -2)
+_PARTS = 4
 
 
 def disorder(z_phot: Floats, z_spec: Floats) -> str | None:
@@ -29,6 +30,19 @@ def disorder(z_phot: Floats, z_spec: Floats) -> str | None:
     return None
 
 
+def partly_unrelated(z_phot: Floats, z_spec: Floats) -> bool:
+    """Whether one stretch of rows fits no better than chance while another fits far better."""
+    rows = np.flatnonzero(np.isfinite(z_phot + z_spec))
+    if len(rows) < _PARTS * _FEWEST:
+        return False
+    parts = [
+        (z_phot[part], z_spec[part])
+        for part in np.array_split(rows[:: max(1, len(rows) // _LOOKED_AT)], _PARTS)
+    ]
+    best = min(_scatter(*part) for part in parts)
+    return any(_scatter(*part) > 3 * best and _unrelated(*part) for part in parts)
+
+
 def _scatter(z_phot: Floats, z_spec: Floats) -> float:
     gaps = np.abs(z_phot - z_spec)
     return float(np.median(np.where(np.isnan(gaps), np.inf, gaps)))
@@ -37,4 +51,5 @@ def _scatter(z_phot: Floats, z_spec: Floats) -> float:
 def _unrelated(z_phot: Floats, z_spec: Floats) -> bool:
     """Whether Spearman's correlation is within three times its error of none."""
     ranks = [np.searchsorted(np.sort(values), values) for values in (z_phot, z_spec)]
-    return bool(np.corrcoef(ranks)[0, 1] < 3 / np.sqrt(len(z_phot)))
+    with np.errstate(invalid="ignore"):
+        return bool(np.corrcoef(ranks[0], ranks[1])[0, 1] < 3 / np.sqrt(len(z_phot)))

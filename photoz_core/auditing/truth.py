@@ -1,6 +1,7 @@
 """True redshifts, and which posterior each belongs to."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from photoz_core.arrays import Floats, Ints, Mask
 from photoz_core.auditing import vocabulary
 from photoz_core.auditing.claims import HIGHEST_REDSHIFT, counted
 from photoz_core.auditing.contents import read_contents
+from photoz_core.auditing.vocabulary import TRUTHS
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
 from photoz_core.io.names import REDSHIFT_RANKS, plain
@@ -62,9 +64,11 @@ class Match:
 def redshifts_in(table: Table) -> Floats | None:
     names = [name for name in table.columns if not _is_band(table, name)]
     column = vocabulary.find(names, *REDSHIFT_RANKS, role="the true redshift", source=table.name)
-    if column is None:
-        return None
-    z = table.numbers(column)
+    return None if column is None else _known(table.numbers(column))
+
+
+def _known(z: Floats) -> Floats:
+    """NaN for the placeholders of a catalogue."""
     z = np.where((z > 0) & (z < HIGHEST_REDSHIFT), z, np.nan)
     return np.where(np.isin(z.astype("f4"), _PLACEHOLDERS), np.nan, z)
 
@@ -106,8 +110,20 @@ def match(table: Table, count: int, source: Any) -> Match:
             f"{table.name} has {count:,} rows but {truth.name} has {len(truth.redshift):,}; "
             "give both a column of IDs, or the same galaxies in the same order."
         )
+    if _holds_them_in_another_order(table, truth.redshift):
+        raise InputError(
+            f"{truth.name} has the true redshifts of {table.name} in the wrong order; "
+            "give both a column of IDs, or audit without a separate truth."
+        )
     note = f"Matched to {truth.name} by row order, as the two do not both have IDs."
     return Match(truth.redshift, counted({NO_REDSHIFT: np.isnan(truth.redshift)}), (note,), True)
+
+
+def _holds_them_in_another_order(table: Table, redshift: Floats) -> bool:
+    """This also catches a truth that is sorted, beside posteriors that nearly are."""
+    same = partial(np.allclose, atol=1e-4, equal_nan=True)
+    owns = (_known(table.numbers(name)) for name in table.columns if plain(name) in TRUTHS)
+    return any(not same(own, redshift) and same(np.sort(own), np.sort(redshift)) for own in owns)
 
 
 def _by_id(name: str, ids: dict[str, NDArray[Any]], truth: Keys, redshift: Floats) -> Match:

@@ -34,6 +34,7 @@ def write_qp(
         raise InputError("There are no galaxies to save; give at least one.")
     columns = {name: _storable(name, values, len(present)) for name, values in ancillary.items()}
     normal, widths = isinstance(posteriors, GaussianPosteriors), np.diff(posteriors.edges)
+    dtype: np.dtype[Any]
     if normal:
         meta: dict[str, Any] = {"pdf_name": np.array([b"norm"])}
         names, width, dtype = ["loc", "scale"], 1, np.dtype("<f8")

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from photoz_core.arrays import Floats, Rows
-from photoz_core.compiled import kernel
 from photoz_core.errors import InputError
 from photoz_core.posteriors.base import Posteriors
 from photoz_core.posteriors.batch import Batch
 from photoz_core.posteriors.grid import adaptive_edges
+from photoz_core.posteriors.normal import tabulate_normals
 
 
 class GaussianPosteriors(Posteriors):
@@ -39,7 +39,9 @@ class GaussianPosteriors(Posteriors):
 
 class _GaussianBatch(Batch):
     def __init__(self, edges: Floats, mean: Floats, sigma: Floats) -> None:
-        super().__init__(edges, _tabulate(edges, mean, sigma))
+        weight = np.where(np.isnan(mean), np.nan, 1)
+        columns = (each.reshape(-1, 1) for each in (mean, sigma, weight))
+        super().__init__(edges, tabulate_normals(edges, *map(np.ascontiguousarray, columns)))
         self._mean, self._sigma = mean, sigma
 
     def mean(self) -> Floats:
@@ -67,14 +69,3 @@ class _GaussianBatch(Batch):
 
     def squared_density(self) -> Floats:
         return 1 / (2 * math.sqrt(math.pi) * self._sigma)
-
-
-@kernel
-def _tabulate(edges: Floats, mean: Floats, sigma: Floats) -> Floats:
-    table = np.empty((len(mean), len(edges)), np.float32)
-    for galaxy in range(len(mean)):
-        for edge in range(len(edges)):
-            pull = (edges[edge] - mean[galaxy]) / sigma[galaxy]
-            # Most edges lie far out in a tail, where the slow erfc is not needed.
-            table[galaxy, edge] = pull > 0 if abs(pull) > 5.5 else math.erfc(-pull / 2**0.5) / 2
-    return table

@@ -185,6 +185,14 @@ def test_a_truth_out_of_order_is_noticed(truth, words):
         audit(gaussians(), pd.DataFrame({"z_spec": truth}))
 
 
+def test_a_slight_or_partial_disorder_is_noticed():
+    swapped = pd.DataFrame({"z": TRUTH[[1, 0, *range(2, N)]]})
+    with pytest.raises(pz.InputError, match="wrong order"):
+        audit(gaussians(z_spec=TRUTH), swapped)
+    halves = pd.DataFrame({"z": np.r_[TRUTH[:200], np.sort(TRUTH[200:])]})
+    assert "check their order" in audit(gaussians(), halves).notes[-1]
+
+
 def test_one_posterior_for_all_is_not_taken_for_disorder():
     found = audit(gaussians(z_phot=np.ones(N), z_phot_err=0.25), pd.DataFrame({"z": TRUTH}))
     assert "one n(z) for all" in found.explanation
