@@ -23,7 +23,14 @@ class Background:
         self._on_status, self._document, self._job = on_status, pn.state.curdoc, Job()
         pn.state.on_session_destroyed(lambda _: self._job.cancel())
 
-    def start(self, work: Callable[[], Iterable[Any]], on_outcome: Callable[[Any], None]) -> None:
+    def start(
+        self,
+        work: Callable[[], Iterable[Any]],
+        on_outcome: Callable[[Any], None],
+        *,
+        quiet: bool = False,
+    ) -> None:
+        """When `quiet` work succeeds, its last status is empty."""
         self._job.cancel()
         started = last_report = time.monotonic()
 
@@ -43,7 +50,7 @@ class Background:
                 with job.active():
                     for outcome in work():
                         post(on_outcome, outcome)
-                finish(f"Done in {time.monotonic() - started:.1f} s.", False)
+                finish("" if quiet else f"Done in {time.monotonic() - started:.1f} s.", False)
             except (Cancelled, InputError) as problem:
                 finish(str(problem), False)
             except Exception:
@@ -51,7 +58,7 @@ class Background:
                 finish(FAILED, False)
 
         self._job = job = Job(on_progress=report, patient=True)
-        self._on_status("Starting", True)
+        self._on_status("Working", True)
         _WORKERS.submit(follow)
 
     def cancel(self, reason: str = "Cancelled.") -> None:

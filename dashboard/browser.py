@@ -1,4 +1,4 @@
-"""The two things that Panel's own components cannot do quickly enough during a drag."""
+"""What Panel's own components cannot do, or not quickly enough during a drag."""
 
 from typing import ClassVar
 
@@ -32,6 +32,11 @@ class Tab(JSComponent):
     painted = param.Integer(0)
     releases = param.Integer(0)
     query = param.String()
+    file = param.Dict({})
+
+    def download(self, name: str, contents: bytes) -> None:
+        """The browser saves it, and then empties `file` again."""
+        self.file = {"name": name, "contents": contents}
 
     _esm: ClassVar[str] = """
     export function render({ model }) {
@@ -47,6 +52,14 @@ class Tab(JSComponent):
       }
       model.on("frame", acknowledge)
       model.on("query", locate)
+      model.on("file", () => {
+        const { name, contents } = model.file
+        if (!name) return
+        const href = URL.createObjectURL(new Blob([contents]))
+        Object.assign(document.createElement("a"), { href, download: name }).click()
+        setTimeout(() => { model.file = {} })
+        setTimeout(() => URL.revokeObjectURL(href), 60000)
+      })
       locate()
     }
     """

@@ -1,29 +1,82 @@
 """The catalogues that a server offers. Browsers know them by name, never by path."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
+from photoz_core.experiment.applicability import is_survey
+from photoz_core.experiment.extent import extent_of
 from photoz_core.experiment.presets import OPENING_PRESET, preset
+from photoz_core.experiment.recipes import FileReference
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import NAMED, resolve
 from photoz_core.simulation import Survey
 
+# A browser can ask for about this much: a few gigabytes, and under a minute.
+MOST_SIMULATED = 2_000_000
+MOST_TREE_ROWS = 150_000_000
+MOST_NETWORK_ROWS = 10_000_000
 
-@dataclass(frozen=True)
+
+@dataclass
 class Offer:
+    """`uploads` belong to one tab, which has its own copy of the server's offer."""
+
     files: tuple[Catalog | Survey, ...] = ()
+    uploads: list[Catalog] = field(default_factory=list)
 
     @property
     def sources(self) -> dict[str, Any]:
         """By name, what an `Experiment` takes as its catalogue."""
-        return {file.name: file for file in self.files} | {name: name for name in NAMED}
+        sources: dict[str, Any] = {file.name: file for file in self.files} | {
+            name: name for name in NAMED
+        }
+        for upload in self.uploads:
+            name = upload.name
+            while name in sources:
+                name += " (uploaded)"
+            sources[name] = upload
+        return sources
 
     @property
     def labels(self) -> dict[str, str]:
-        return {file.name: getattr(file, "label", file.name) for file in self.files} | NAMED
+        return {
+            name: NAMED.get(name) or getattr(source, "label", name)
+            for name, source in self.sources.items()
+        }
+
+    def find(self, file: FileReference) -> Any:
+        """A recipe's catalogue, by its content or else by its name. Its path is never looked at."""
+        known = [*self.uploads, *self.files]
+        matches = [
+            each for each in known if file.digest and getattr(each, "digest", "") == file.digest
+        ]
+        for match in matches or [each for each in known if each.name == file.name]:
+            return match
+        raise InputError(f"The recipe needs {file.name[:60]}; upload that first.")
+
+    def bounded(self, experiment: Experiment) -> Experiment:
+        """Refuses work that would take the server away from its other users."""
+        sizes = [experiment.size or 0, (experiment.train_size or 0) + (experiment.test_size or 0)]
+        simulating = is_survey(experiment.catalog) or is_survey(experiment.target)
+        if simulating and max(sizes) > MOST_SIMULATED:
+            raise InputError(
+                f"The page simulates up to {MOST_SIMULATED:,} galaxies; use `photoz run` for more."
+            )
+        rows = experiment.train_size or extent_of(experiment).trainable
+        if not is_survey(experiment.catalog):
+            rows = min(rows, len(resolve(experiment.catalog)))  # type: ignore[arg-type]
+        rows *= max(experiment.scattering, 1)
+        if (
+            rows * max(experiment.trees, 100) > MOST_TREE_ROWS
+            or rows * (experiment.members or 0) > MOST_NETWORK_ROWS
+        ):
+            raise InputError(
+                "That is too much work for the page; lower Training size, or use `photoz run`."
+            )
+        return experiment
 
     def is_simulated(self, experiment: Experiment) -> bool:
         sources = (
@@ -36,8 +89,8 @@ class Offer:
         return Experiment(catalog=self.files[0]) if self.files else preset(OPENING_PRESET)
 
 
-def offer_catalogs(paths: Sequence[str]) -> Offer:
-    files = tuple(resolve(path) for path in dict.fromkeys(paths))
+def offer_catalogs(sources: Sequence[Any]) -> Offer:
+    files = tuple(source for source in sources if not isinstance(source, str))
     names = [file.name for file in files]
     for name in names:
         if names.count(name) > 1 or name in NAMED:

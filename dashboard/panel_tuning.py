@@ -1,5 +1,6 @@
 """Every use of Panel's private names. pyproject.toml bounds the versions; a test guards them."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from panel.util import edit_readonly
@@ -18,3 +19,14 @@ def unlink_busy(page: Component) -> Component:
     with edit_readonly(page):
         page.busy = False
     return page
+
+
+def take_over_messages(widget: Component, handle: Callable[[Any], Any]) -> Component:
+    """An upload button has no limit on the server, and keeps what it receives."""
+
+    def answer(message: Any) -> None:
+        if reply := handle(message):
+            widget._send_msg(reply)
+
+    widget._handle_msg = answer
+    return widget

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import holoviews as hv
@@ -12,9 +13,12 @@ from bokeh.resources import Resources
 from dashboard import plots, theme
 from dashboard.plots import summary
 from dashboard.plots.density import DENSITY, draw_density
-from dashboard.plots.figures import still
+from dashboard.plots.figures import panels_of, still, stills
+from dashboard.plots.printing import picture
+from photoz_core.auditing import Audit
 from photoz_core.experiment.extent import redshift_limit
 from photoz_core.experiment.result import Result
+from photoz_core.experiment.settings import KNOBS
 from photoz_core.studies.reproduction import (
     Claim,
     DensityFigure,
@@ -23,12 +27,6 @@ from photoz_core.studies.reproduction import (
     SweepFigure,
 )
 
-PANELS = {
-    "density": plots.density_plot,
-    "pit": plots.pit_plot,
-    "marginal": plots.marginal_plot,
-    "magnitudes": plots.magnitude_plot,
-}
 ROW_WIDTH = 1200
 _OUTCOME_MARKS = {"reproduced": "✓", "not reproduced": "✕", "fitted": "≈"}
 _STYLE = f"""
@@ -36,15 +34,14 @@ _STYLE = f"""
 body {{ font: 15px/1.45 {theme.FONT}; max-width: 1240px; margin: 2em auto; padding: 0 1em; }}
 h2 {{ margin: 2em 0 0; border-top: {theme.RULE}; padding-top: 1em; }}
 h3 {{ margin-bottom: 0; }}
-table {{ border-collapse: collapse; }}
-th, td {{ text-align: left; padding: 4px 18px 4px 0; border-bottom: {theme.RULE}; }}
-td:last-child {{ white-space: nowrap; font-weight: 600; }}
+td:last-child {{ white-space: nowrap; }}
+pre {{ white-space: pre-wrap; font-size: 13px; }}
 .panels {{ display: flex; flex-wrap: wrap; gap: 8px; margin-top: 10px; }}
 {summary.STYLE}"""
 
 
 class Report:
-    """Gathers text and figures. Whatever it is given as text stays text."""
+    """Gathers text and figures. All that it is given stays text, but for `markup`."""
 
     def __init__(self, title: str) -> None:
         self._title = escape(title)
@@ -54,12 +51,10 @@ class Report:
         self._body.append(f"<{tag}>{escape(text)}</{tag}>")
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        def line(tag: str, cells: Sequence[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        self.markup(summary.html_table(map(escape, header), (map(escape, row) for row in rows)))
 
-        self._body.append(
-            f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
-        )
+    def markup(self, html: str) -> None:
+        self._body.append(html)
 
     def figures(self, figures: Iterable[Any]) -> None:
         figures = list(figures)
@@ -69,7 +64,7 @@ class Report:
 
     def result(self, result: Result, panels: Iterable[str]) -> None:
         self._body += [summary.headline(result.explanation, result.verdict), summary.tiles(result)]
-        self.figures(PANELS[name](result) for name in panels)
+        self.figures(stills(result, *panels))
 
     def html(self) -> str:
         script, divs = components(
@@ -90,6 +85,73 @@ class Report:
             f'<title>{self._title}</title><link rel="icon" href="data:,"><style>{_STYLE}</style>'
             f"{bokeh}</head>\n<body>{''.join(body)}{script}</body></html>\n"
         )
+
+
+def result_page(result: Result) -> str:
+    experiment, names = result.experiment, dict.fromkeys([result.training.name, result.test.name])
+    report = Report(
+        f"Photometric redshifts: {' tested on '.join(names)}{' (simulated)' * result.simulated}"
+    )
+    report.result(result, ("density", "pit", "marginal"))
+    report.figures(stills(result, "qq", "magnitudes"))
+    for note in result.notes:
+        report.text(note)
+    report.text("Metrics", "h2")
+    report.table(
+        ["Metric", "Value"],
+        [[name, f"{value:.4g}"] for name, value in result.metrics.to_dict().items()],
+    )
+    report.text("Settings", "h2")
+    report.text(
+        ", ".join(
+            KNOBS[name].describe(_named(value)) for name, value in experiment.changes().items()
+        )
+    )
+    for galaxies in {
+        each.name: each for each in (result.training, result.test) if each.reading
+    }.values():
+        report.text(f"{galaxies.name}: {galaxies.reading}", "pre")
+    return report.html()
+
+
+def _named(value: Any) -> Any:
+    """A report is handed on, so it gives a file's name and not its folder."""
+    return Path(value).name if isinstance(value, str) else value
+
+
+def result_picture(result: Result, ending: str) -> bytes:
+    metrics = result.metrics
+    title = (
+        f"{result.test.name}{' (simulated)' * result.simulated}, {result.experiment.estimator}: "
+        f"{result.verdict}; scatter {metrics.sigma_nmad:.4f}, CRPS {metrics.crps:.4f}, "
+        f"PIT KS {metrics.pit_ks:.3f}"
+    )
+    return picture(list(panels_of(result).values()), title, ending)
+
+
+def audit_notes(audit: Audit) -> list[str]:
+    rows = len(audit.diagnosis.galaxies)
+    judged = f"{audit.n_test:,} of {rows:,} galaxies judged; the file holds {audit.kind}."
+    return [
+        judged,
+        *(f"{count:,} {words}." for words, count in audit.problems.items()),
+        *audit.notes,
+    ]
+
+
+def audit_page(audits: Sequence[Audit]) -> str:
+    report = Report("Audit of photometric redshifts")
+    report.markup(
+        summary.table(
+            {f"{place}. {escape(each.name)}": each for place, each in enumerate(audits, 1)}
+        )
+    )
+    for audit in audits:
+        report.text(audit.name, "h2")
+        report.markup(summary.headline(audit.explanation, audit.verdict))
+        report.text(" ".join(audit_notes(audit)))
+        report.figures(stills(audit))
+    return report.html()
 
 
 def claim_rows(claims: Iterable[Claim]) -> list[list[str]]:

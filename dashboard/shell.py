@@ -16,6 +16,7 @@ from dashboard.pages.compare import Compare
 from dashboard.pages.explore import Explore
 from dashboard.pages.explore.frames import Composer
 from dashboard.pages.explore.view import View
+from dashboard.pages.your_data import YourData
 from dashboard.panel_tuning import unlink_busy, without_debounce
 from dashboard.plots import density_plot
 from photoz_core.experiment import runner
@@ -32,7 +33,7 @@ def warm_up() -> None:
     """Compile and import all that a page needs, before the first visitor has to wait for it."""
     for estimator in ESTIMATOR_LABELS:
         runner.warm_up(estimator)
-    frame = Composer().compose(View(Offer().opening), preview=True)
+    frame = Composer(Offer()).compose(View(Offer().opening), preview=True)
     assert frame.result is not None
     hv.render(density_plot(frame.result), backend="bokeh")
     # What exists now lives for good; sparing the collector from walking it avoids long stalls.
@@ -45,7 +46,8 @@ def build_page(offer: Offer) -> Any:
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
     tab = without_debounce(Tab(margin=0, width=0, height=0))
-    pages = _Pages(offer, Explore(offer, query, tab))
+    offer = Offer(offer.files)  # this tab's own, which its uploads join
+    pages = _Pages(offer, tab, Explore(offer, query, tab))
     page = pmui.Page(
         title=TITLE,
         header=[pages.menu, tab],
@@ -63,11 +65,12 @@ def build_page(offer: Offer) -> Any:
 class _Pages:
     """Each page is built when it is first opened, and only hidden when another is."""
 
-    def __init__(self, offer: Offer, explore: Explore) -> None:
+    def __init__(self, offer: Offer, tab: Tab, explore: Explore) -> None:
         self._explore = explore
         self._builders: dict[str, Callable[[], Any]] = {
             "Explore": lambda: explore,
-            "Compare": lambda: Compare(offer, explore.experiment, self._open_in_explore),
+            "Compare": lambda: Compare(offer, tab, explore.experiment, self._open_in_explore),
+            "Your data": lambda: YourData(offer, tab, explore.experiment, self._open_in_explore),
         }
         self._built: dict[str, tuple[Any, Any]] = {}
         self.sidebar, self.main = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
@@ -87,6 +90,7 @@ class _Pages:
             for part in parts:
                 part.visible = other == name
 
-    def _open_in_explore(self, experiment: Experiment) -> None:
-        self.menu.value = "Explore"
+    def _open_in_explore(self, experiment: Experiment, *, stay: bool = False) -> None:
+        if not stay:
+            self.menu.value = "Explore"
         self._explore.open(experiment)

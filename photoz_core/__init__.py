@@ -12,6 +12,7 @@ from typing import Any
 _HOMES = {
     "Cancelled": "errors",
     "Catalog": "catalog",
+    "Columns": "io",
     "Diagnosis": "diagnostics",
     "ErrorAwareProcess": "estimators",
     "Estimator": "estimators",
@@ -37,10 +38,13 @@ _HOMES = {
     "Verdict": "diagnostics",
     "audit": "auditing",
     "diagnose": "diagnostics",
+    "estimate": "experiment.estimates",
     "preset": "experiment.presets",
     "read_catalog": "io",
+    "read_recipe": "experiment.recipes",
     "run": "experiment.runner",
     "simulate": "simulation",
+    "to_recipe": "experiment.recipes",
 }
 __all__ = list(_HOMES)
 

@@ -1,5 +1,6 @@
-"""Writing output so that it appears whole or not at all, and never over an input."""
+"""Plain files. Output appears whole or not at all, and never over an input."""
 
+import re
 import secrets
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -44,3 +45,17 @@ def writing(path: Path) -> Iterator[BinaryIO]:
         raise InputError(
             f"{path} cannot be written ({error.strerror or error}); choose another place."
         ) from error
+
+
+def read_small(path: Path, limit: int) -> bytes:
+    """At most one byte more than `limit`, so that the caller can tell a file that is too long."""
+    try:
+        with path.expanduser().open("rb") as file:
+            return file.read(limit + 1)
+    except OSError:
+        raise InputError(f"{path} cannot be read; check its name.") from None
+
+
+def spreadsheet_text(cell: str) -> str:
+    """A spreadsheet would run a user's text if it began like a formula."""
+    return f"'{cell}" if re.match(r"[=+@\t\r]|-(?![\d.e-]+$)", cell) else cell

@@ -12,6 +12,7 @@ import numpy as np
 from photoz_core import incompleteness
 from photoz_core.arrays import Floats, Ints, Mask
 from photoz_core.catalog import Catalog
+from photoz_core.comparison import shared_galaxies
 from photoz_core.errors import InputError
 from photoz_core.randomness import uniform_by_label
 
@@ -47,20 +48,27 @@ class Split:
     """No training galaxy, nor any copy of one, is in the target.
 
     validation: half as many galaxies again, chosen like the training set, if any were reserved.
-    target: the catalogue that `test_rows` index. `target_rows` are all that could have been tested.
+    target: the catalogue that `test_rows` index. `target_rows` are all that could have been tested,
+        and `target_side` marks those before any cut.
     """
 
     training: Catalog
     validation: Catalog | None
     target: Catalog
+    target_side: Mask
     target_rows: Ints
     test_rows: Ints
     band: str
     notes: tuple[str, ...]
 
 
-def select(selection: Selection, catalog: Catalog, target: Catalog | None = None) -> Split:
-    """Split `catalog`, or train on all of it and test on `target`."""
+def select(
+    selection: Selection, catalog: Catalog, target: Catalog | None = None, *, tested: bool = True
+) -> Split:
+    """Split `catalog`, or train on all of it and test on `target`.
+
+    tested: whether the target needs enough galaxies with redshifts for a test.
+    """
     notes: list[str] = []
     band = catalog.bands[catalog.band_index(selection.band or catalog.reference_band)]
     train_range = selection.train_mag_min, selection.train_mag_max
@@ -79,9 +87,17 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
         )
     else:
         target_magnitude = target.magnitude(band)
-        for_training, for_target = _with_redshift(catalog), _with_redshift(target)
+        for_training, for_target = (
+            _with_redshift(catalog),
+            _with_redshift(target) if tested else np.isfinite(target.redshift),
+        )
     if separate or catalog.has_copies:
-        for_training = _without_copies(for_training, catalog, target.parent[for_target], notes)
+        shared = (
+            shared_galaxies(catalog, target[for_target])
+            if separate
+            else np.isin(catalog.parent, target.parent[for_target])
+        )
+        for_training = _without(for_training, shared, notes)
     train_rows = _cut(for_training, magnitude, train_range, "training", band, notes)
     target_rows = _cut(for_target, target_magnitude, target_range, "target", band, notes)
     _require(train_rows, for_training, LEAST_TRAINING, "training", "Training", selection)
@@ -96,7 +112,7 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
             f"These settings leave {len(train_rows)} training galaxies and {LEAST_TRAINING} are "
             "needed; widen Training magnitudes, or remove fewer under Training set."
         )
-    _require(target_rows, for_target, LEAST_TEST, "test", "Target", selection)
+    _require(target_rows, for_target, LEAST_TEST if tested else 0, "test", "Target", selection)
     for name, size, rows in (
         ("training", selection.train_size, train_rows),
         ("test", selection.test_size, target_rows),
@@ -107,6 +123,7 @@ def select(selection: Selection, catalog: Catalog, target: Catalog | None = None
         training=catalog[draw(catalog, train_rows, selection.train_size, selection.seed)],
         validation=validation,
         target=target,
+        target_side=for_target,
         target_rows=target_rows,
         test_rows=draw(target, target_rows, selection.test_size, selection.seed),
         band=band,
@@ -142,7 +159,8 @@ def _with_redshift(catalog: Catalog) -> Mask:
     known = np.isfinite(catalog.redshift)
     if not known.any():
         raise InputError(
-            f"{catalog.name} has no spectroscopic redshifts; add a column such as z_spec."
+            f"{catalog.name} has no spectroscopic redshifts; add a column such as z_spec, or make "
+            "it the target and export its estimates."
         )
     return known
 
@@ -221,9 +239,8 @@ def _training_share(selection: Selection, total: int) -> float:
     return train / total if train > test else 1 - test / total
 
 
-def _without_copies(chosen: Mask, catalog: Catalog, tested: Ints, notes: list[str]) -> Mask:
-    shared = chosen & np.isin(catalog.parent, tested)
-    if count := np.count_nonzero(shared):
+def _without(chosen: Mask, shared: Mask, notes: list[str]) -> Mask:
+    if count := np.count_nonzero(chosen & shared):
         if np.count_nonzero(chosen) - count < LEAST_TRAINING:
             raise InputError(
                 f"{count:,} training galaxies are in the target too, which leaves too few to "

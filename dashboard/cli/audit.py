@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from dashboard.cli.console import print_json, print_table, progress
 from dashboard.cli.flags import add_json_flag
 from photoz_core.errors import InputError
+from photoz_core.files import checked_destination, writing
 
 if TYPE_CHECKING:
     from photoz_core.auditing import Audit
@@ -31,12 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-sigma", type=float, metavar="SIGMA", help="Leave out posteriors wider than this."
     )
+    parser.add_argument("--report", metavar="FILE.html", help="A page that needs no server.")
     add_json_flag(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
     from photoz_core.auditing import NeedsTruth, audit
 
+    inputs = [*options.posteriors, options.truth]
+    report = options.report and checked_destination(options.report, [".html"], inputs)
     try:
         with progress():
             audits = [
@@ -45,6 +49,11 @@ def execute(options: argparse.Namespace) -> None:
             ]
     except NeedsTruth as lack:
         raise InputError(str(lack).replace("as the truth", "with --truth FILE")) from None
+    if report:
+        from dashboard.report import audit_page
+
+        with writing(report) as file:
+            file.write(audit_page(audits).encode())
     if options.json:
         answers = [each.to_dict() for each in audits]
         print_json(answers[0] if len(answers) == 1 else {"audits": answers})

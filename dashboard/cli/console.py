@@ -4,7 +4,7 @@ import json
 import math
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,13 +13,6 @@ QUIET_SECONDS = 1.0
 
 def tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
-
-
-def tell_readings(files: Iterable[Any]) -> None:
-    """What was recognised and what was dropped, for those that are catalogues."""
-    for file in files:
-        if reading := getattr(file, "reading", None):
-            tell(f"{file.name}: {reading}\n")
 
 
 def print_table(header: Sequence[str], *rows: Sequence[str]) -> None:

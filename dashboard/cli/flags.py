@@ -1,8 +1,11 @@
 """Command-line flags, made from the knobs."""
 
 import argparse
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
+from dashboard.cli.console import tell
+from photoz_core.errors import InputError
 from photoz_core.experiment.knobs import Knob
 from photoz_core.experiment.presets import PRESETS, preset
 from photoz_core.experiment.settings import KNOBS, Experiment
@@ -12,10 +15,16 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print one JSON object.")
 
 
+def add_mapping_flag(parser: argparse.ArgumentParser, flag: str, whose: str) -> None:
+    parser.add_argument(flag, metavar="M.json", help=f"Which columns of {whose} mean what.")
+
+
 def add_knob_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--preset", metavar="NAME", help=f"Start from one of: {', '.join(PRESETS)}."
-    )
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--preset", metavar="NAME", help=f"Start from one of: {', '.join(PRESETS)}.")
+    start.add_argument("--recipe", metavar="FILE.json", help="Start from a saved recipe.")
+    add_mapping_flag(parser, "--mapping", "the catalogue")
+    add_mapping_flag(parser, "--target-mapping", "the target")
     sections = dict.fromkeys(knob.section for knob in KNOBS.values())
     groups = {section: parser.add_argument_group(section.lower()) for section in sections}
     for knob in KNOBS.values():
@@ -33,16 +42,52 @@ def add_knob_flags(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def experiment_from(options: argparse.Namespace) -> Experiment:
-    """The preset, or the defaults, changed by the flags that were given."""
-    start = preset(options.preset) if options.preset else Experiment()
-    return start.replace(
-        **{
+@dataclass(frozen=True)
+class Request:
+    """An experiment with the user's files read once. `inputs` are all that output must spare."""
+
+    experiment: Experiment
+    paths: dict[str, Any]
+    inputs: list[Any]
+
+    @classmethod
+    def of(cls, options: argparse.Namespace) -> Self:
+        """The preset or the recipe, or else the defaults, changed by the flags that were given."""
+        given = {
             name: KNOBS[name].parse(value) if isinstance(value, str) else value
             for name, value in vars(options).items()
             if name in KNOBS
         }
-    )
+        start = preset(options.preset) if options.preset else Experiment()
+        paths: dict[str, Any] = {}
+        if options.recipe:
+            from photoz_core.experiment.recipes import load_recipe
+
+            start, notes, paths = load_recipe(options.recipe, given)
+            for note in notes:
+                tell(note)
+        experiment = start.replace(**given)
+        mappings = {"catalog": options.mapping, "target": options.target_mapping}
+        for role, mapping in mappings.items():
+            if isinstance(source := getattr(experiment, role), str):
+                paths[role] = source
+                experiment = experiment.replace(**{role: read_file(source, mapping)})
+            elif mapping:
+                raise InputError(f"A mapping needs its file; name that with --{role}.")
+        return cls(experiment, paths, [options.recipe, *paths.values(), *mappings.values()])
+
+
+def read_file(source: str, mapping: str | None = None) -> Any:
+    """Says what was recognised and what was dropped. A built-in name is left as it is."""
+    from photoz_core.experiment.sources import NAMED, resolve
+    from photoz_core.io import Columns
+
+    if source in NAMED and not mapping:
+        return source
+    file = resolve(source, Columns.load(mapping) if mapping else None)
+    if reading := getattr(file, "reading", None):
+        tell(f"{file.name}: {reading}\n")
+    return file
 
 
 def _placeholder(knob: Knob) -> str:

@@ -4,10 +4,9 @@ import argparse
 from importlib import import_module
 
 from dashboard.cli.console import print_json, print_table, progress, tell
-from dashboard.cli.flags import add_json_flag
-from dashboard.cli.run import with_files_read
+from dashboard.cli.flags import add_json_flag, add_mapping_flag, read_file
 from photoz_core.errors import InputError
-from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.experiment.settings import KNOBS
 from photoz_core.files import checked_destination, writing
 
 PAPERS = ("forest-transfer", "gaussian-processes")
@@ -20,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--size", metavar="N", help="The most galaxies to train on, and to test.")
     parser.add_argument("--seeds", type=int, default=3, metavar="N", help="Default: 3.")
     parser.add_argument("--out", metavar="FILE.html", help="Default: PAPER.html.")
+    add_mapping_flag(parser, "--mapping", "the catalogue")
     add_json_flag(parser)
 
 
@@ -32,7 +32,7 @@ def execute(options: argparse.Namespace) -> None:
 
     study = import_module(f"photoz_core.studies.{options.paper.replace('-', '_')}")
     with progress():
-        catalog = options.catalog and with_files_read(Experiment(catalog=options.catalog)).catalog
+        catalog = options.catalog and read_file(options.catalog, options.mapping)
         reproduction = study.reproduce(catalog, size=size, seeds=options.seeds)
     with writing(out) as file:
         file.write(reproduction_page(reproduction).encode())

@@ -1,37 +1,99 @@
-"""Run one experiment and print its verdict and metrics."""
+"""Run one experiment: print its verdict and metrics, and write its results."""
 
 import argparse
+from pathlib import Path
+from typing import Any
 
-from dashboard.cli.console import print_json, progress, tell_readings
-from dashboard.cli.flags import add_json_flag, add_knob_flags, experiment_from
-from photoz_core.experiment.settings import Experiment
+from dashboard.cli.console import print_json, progress, tell
+from dashboard.cli.flags import Request, add_json_flag, add_knob_flags
+from photoz_core.errors import InputError
+from photoz_core.files import checked_destination, writing
+
+OUTPUTS = {
+    "out": (
+        (".parquet", ".fits", ".csv", ".hdf5"),
+        "Every target galaxy's redshift, or its p(z) for qp.",
+    ),
+    "report": ((".html",), "A page that needs no server."),
+    "figure": ((".png", ".svg"), "The plots as one picture."),
+    "save_recipe": ((".json", ".py"), "What reproduces this result."),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_flag(parser)
+    outputs = parser.add_argument_group("outputs, each of which may be repeated")
+    for name, (endings, words) in OUTPUTS.items():
+        outputs.add_argument(
+            f"--{name.replace('_', '-')}",
+            metavar=f"FILE{'|'.join(endings)}",
+            action="append",
+            default=[],
+            help=words,
+        )
     add_knob_flags(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
-    experiment = experiment_from(options)
-    from photoz_core.experiment.runner import run
-
     with progress():
-        result = run(with_files_read(experiment))
+        request = Request.of(options)
+        paths = {
+            name: [
+                checked_destination(path, endings, request.inputs)
+                for path in getattr(options, name)
+            ]
+            for name, (endings, _) in OUTPUTS.items()
+        }
+        answer, words = _run(request, paths)
+    for path in (path for written in paths.values() for path in written):
+        tell(f"Wrote {path}.")
     if options.json:
-        print_json(result.to_dict())
+        print_json(answer)
     else:
-        print(result)
+        print(words)
 
 
-def with_files_read(experiment: Experiment) -> Experiment:
-    """Read the user's files once, and say what was recognised and what was dropped."""
-    from photoz_core.experiment.sources import NAMED, resolve
+def _run(request: Request, paths: dict[str, list[Path]]) -> tuple[dict[str, Any], str]:
+    from photoz_core.experiment.estimates import estimate
+    from photoz_core.experiment.recipes import to_python, to_recipe
+    from photoz_core.experiment.runner import run
+    from photoz_core.experiment.sources import can_be_tested
 
-    files = {
-        role: resolve(source)
-        for role in ("catalog", "target")
-        if (source := getattr(experiment, role)) is not None and source not in NAMED
-    }
-    tell_readings(files.values())
-    return experiment.replace(**files)
+    experiment = request.experiment
+    testable = can_be_tested(experiment)
+    if not testable and (paths["report"] or paths["figure"] or not paths["out"]):
+        raise InputError(
+            f"{experiment.target.name} has no true redshifts to test against; "
+            "ask only for its estimates, with --out FILE."
+        )
+    result = run(experiment) if testable else None
+    estimates = estimate(experiment) if paths["out"] else None
+    for path in paths["out"]:
+        assert estimates is not None
+        estimates.write(path)
+    for path in paths["save_recipe"]:
+        as_text = to_python if path.suffix.lower() == ".py" else to_recipe
+        _write(path, as_text(experiment, request.paths).encode())
+    if result is None:
+        assert estimates is not None
+        counts = {
+            "n_train": len(estimates.training),
+            "n_test": 0,
+            "n_target": len(estimates.galaxies),
+        }
+        return {**counts, "verdict": None, "metrics": None, "notes": estimates.notes}, repr(
+            estimates
+        )
+    if paths["report"] or paths["figure"]:
+        from dashboard import report
+
+        for path in paths["report"]:
+            _write(path, report.result_page(result).encode())
+        for path in paths["figure"]:
+            _write(path, report.result_picture(result, path.suffix.lower()))
+    return result.to_dict(), repr(result)
+
+
+def _write(path: Path, contents: bytes) -> None:
+    with writing(path) as file:
+        file.write(contents)

@@ -2,7 +2,8 @@
 
 import argparse
 
-from dashboard.cli.console import tell, tell_readings
+from dashboard.cli.console import tell
+from dashboard.cli.flags import add_mapping_flag, read_file
 from photoz_core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="HOST:PORT",
         help="Another name under which browsers reach this server.",
     )
+    add_mapping_flag(parser, "--mapping", "the files")
     parser.add_argument("--show", action="store_true", help="Open a browser.")
 
 
@@ -31,8 +33,9 @@ def execute(options: argparse.Namespace) -> None:
     if not 0 < options.port < 2**16:
         raise InputError(f"There is no port {options.port}; give --port a number up to 65535.")
     with announce_compiling(tell):
-        offer = offer_catalogs(options.files)
-        tell_readings(offer.files)
+        offer = offer_catalogs(
+            [read_file(path, options.mapping) for path in dict.fromkeys(options.files)]
+        )
         import panel as pn
 
         from dashboard import shell

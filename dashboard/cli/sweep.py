@@ -3,8 +3,7 @@
 import argparse
 
 from dashboard.cli.console import print_json, print_table, progress, tell
-from dashboard.cli.flags import add_json_flag, add_knob_flags, experiment_from
-from dashboard.cli.run import with_files_read
+from dashboard.cli.flags import Request, add_json_flag, add_knob_flags
 from photoz_core.errors import InputError
 from photoz_core.experiment.settings import KNOBS, knob_named
 from photoz_core.files import checked_destination, writing
@@ -28,15 +27,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    knob, experiment = knob_named(options.knob), experiment_from(options)
+    knob = knob_named(options.knob)
     values = [knob.parse(text) for text in options.values]
-    inputs = [experiment.catalog, experiment.target, *values]
+    request = Request.of(options)
+    inputs = [*request.inputs, *values]
     out = options.out and checked_destination(options.out, [".csv"], inputs)
     from photoz_core.studies.sweeps import Sweep, parse_ranges, range_metric
 
     with progress():
         sweep = Sweep(
-            experiment=with_files_read(experiment),
+            experiment=request.experiment,
             knob=knob.name,
             values=values,
             estimators=[

@@ -29,8 +29,11 @@ from photoz_core.experiment.stops import is_logarithmic
 def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
     unset = {knob.unset.capitalize(): None} if knob.unset else {}
     if knob.kind is object:
-        sources = {offer.labels[name]: source for name, source in offer.sources.items()}
-        return Choice(knob, listener, lambda _: unset | sources)
+        return Choice(
+            knob,
+            listener,
+            lambda _: unset | dict(zip(offer.labels.values(), offer.sources.values(), strict=True)),
+        )
     if knob.choices:
         labelled = {label: value for value, label in knob.choices.items()}
         return Choice(knob, listener, lambda _: unset | labelled)

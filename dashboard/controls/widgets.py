@@ -67,7 +67,7 @@ class Choice(Control):
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
         self._options = self._options_for(extent)
         if values[0] not in self._options.values():
-            self._options[str(values[0])] = values[0]
+            self._options[str(getattr(values[0], "name", values[0]))] = values[0]
         label = next(label for label, value in self._options.items() if value == values[0])
         return {"options": list(self._options), "value": label}
 

@@ -125,7 +125,6 @@ class Chart:
             )
             for name, layer in self.layers.items()
         ]
-        given = {name: getattr(drawing, name) for name in ("xlim", "ylim", "xlabel")}
         options = {
             "title": "",
             "responsive": True,
@@ -133,12 +132,15 @@ class Chart:
             "autohide_toolbar": True,
             "active_tools": ["box_zoom", "wheel_zoom"] if self.zoomable else [],
             "hooks": [self._finish],
-            "xlim": (0, 1),
-            "ylim": (0, 1),
-            **self.options,
-            **{name: value for name, value in given.items() if value is not None},
+            **self.options_for(drawing),
         }
         return hv.Overlay(elements).opts(**options, **common)
+
+    def options_for(self, drawing: Drawing) -> dict[str, Any]:
+        given = {
+            name: value for name in ("xlim", "ylim", "xlabel") if (value := getattr(drawing, name))
+        }
+        return {"xlim": (0, 1), "ylim": (0, 1), **self.options, **given}
 
     def _finish(self, plot: Any, _: Any) -> None:
         figure = plot.state

@@ -18,39 +18,62 @@ from dashboard.plots.estimators import (
 from dashboard.plots.magnitudes import MAGNITUDES, draw_magnitudes
 from dashboard.plots.marginal import MARGINAL, draw_marginal
 from dashboard.plots.pit import PIT, QQ, draw_pit, draw_qq
+from photoz_core.auditing import Audit
 from photoz_core.diagnostics import Diagnosis
+from photoz_core.errors import InputError
 from photoz_core.experiment.extent import magnitude_span, redshift_limit
 from photoz_core.experiment.result import Result
 from photoz_core.studies.sweeps import Point, Sweep
 
-
-def density_plot(result: Result | Diagnosis) -> Any:
-    diagnosis = _diagnosis(result)
-    return still(
-        DENSITY, draw_density(diagnosis.galaxies.judged(), _z_max(diagnosis)), _simulated(result)
-    )
+Judged = Result | Audit | Diagnosis
 
 
-def pit_plot(result: Result | Diagnosis) -> Any:
-    return still(PIT, draw_pit(_diagnosis(result)), _simulated(result))
+def panels_of(judged: Judged) -> dict[str, tuple[Chart, Drawing]]:
+    """Every chart that can be drawn of it, by name."""
+    diagnosis = _diagnosis(judged)
+    z_max = redshift_limit(diagnosis.galaxies.z_spec)
+    panels = {"density": (DENSITY, draw_density(diagnosis.galaxies.judged(), z_max))}
+    if getattr(judged, "has_posteriors", True):
+        panels["pit"], panels["qq"] = (PIT, draw_pit(diagnosis)), (QQ, draw_qq(diagnosis))
+        panels["marginal"] = MARGINAL, draw_marginal(diagnosis, z_max)
+    if isinstance(judged, Result):
+        magnitudes = [each.magnitude(judged.band) for each in (judged.training, judged.test)]
+        span = magnitude_span(np.concatenate(magnitudes))
+        panels["magnitudes"] = MAGNITUDES, draw_magnitudes(judged, span)
+    return panels
 
 
-def qq_plot(result: Result | Diagnosis) -> Any:
-    return still(QQ, draw_qq(_diagnosis(result)), _simulated(result))
+def stills(judged: Judged, *names: str) -> list[Any]:
+    """The named panels, or all of them."""
+    panels = panels_of(judged)
+    if missing := set(names) - set(panels):
+        raise InputError(
+            f"There is no {missing.pop()} plot of this; choose from {', '.join(panels)}."
+        )
+    return [still(*panels[name], _simulated(judged)) for name in names or panels]
 
 
-def marginal_plot(result: Result | Diagnosis) -> Any:
-    diagnosis = _diagnosis(result)
-    return still(MARGINAL, draw_marginal(diagnosis, _z_max(diagnosis)), _simulated(result))
+def density_plot(judged: Judged) -> Any:
+    return stills(judged, "density")[0]
+
+
+def pit_plot(judged: Judged) -> Any:
+    return stills(judged, "pit")[0]
+
+
+def qq_plot(judged: Judged) -> Any:
+    return stills(judged, "qq")[0]
+
+
+def marginal_plot(judged: Judged) -> Any:
+    return stills(judged, "marginal")[0]
 
 
 def magnitude_plot(result: Result) -> Any:
-    magnitudes = [galaxies.magnitude(result.band) for galaxies in (result.training, result.test)]
-    span = magnitude_span(np.concatenate(magnitudes))
-    return still(MAGNITUDES, draw_magnitudes(result, span), _simulated(result))
+    return stills(result, "magnitudes")[0]
 
 
-def completeness_plot(result: Result | Diagnosis) -> Any:
+def completeness_plot(result: Judged) -> Any:
     chart = completeness_chart({"curve": theme.TARGET})
     return still(chart, draw_completeness({"curve": _diagnosis(result)}), _simulated(result))
 
@@ -61,11 +84,8 @@ def sweep_plot(sweep: Sweep, points: Sequence[Point], metric: str) -> Any:
     return still(chart, draw_sweep(sweep, points, metric), simulated)
 
 
-def overview(result: Result | Diagnosis) -> Any:
-    plots = (density_plot, pit_plot, qq_plot, marginal_plot)
-    return (
-        hv.Layout([plot(result) for plot in plots]).cols(2).opts(shared_axes=False, backend="bokeh")
-    )
+def overview(judged: Judged) -> Any:
+    return hv.Layout(stills(judged)).cols(2).opts(shared_axes=False, backend="bokeh")
 
 
 def still(chart: Chart, drawing: Drawing, simulated: bool) -> Any:
@@ -77,13 +97,9 @@ def still(chart: Chart, drawing: Drawing, simulated: bool) -> Any:
     )
 
 
-def _diagnosis(result: Result | Diagnosis) -> Diagnosis:
-    return result.diagnosis if isinstance(result, Result) else result
+def _diagnosis(result: Judged) -> Diagnosis:
+    return result if isinstance(result, Diagnosis) else result.diagnosis
 
 
-def _simulated(result: Result | Diagnosis) -> bool:
+def _simulated(result: Judged) -> bool:
     return isinstance(result, Result) and result.simulated
-
-
-def _z_max(diagnosis: Diagnosis) -> float:
-    return redshift_limit(diagnosis.galaxies.z_spec)

@@ -1,10 +1,12 @@
 """The verdict and the tiles of numbers, as HTML."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 
 from dashboard import theme
+from photoz_core.auditing import Audit
 from photoz_core.diagnostics import Verdict
 from photoz_core.diagnostics.verdict import Check
 from photoz_core.experiment.result import Result
@@ -92,7 +94,7 @@ def tiles(result: Result, pinned: Result | None = None) -> str:
     return f'<div class="tiles">{"".join(cells)}</div>'
 
 
-def table(results: Mapping[str, Result]) -> str:
+def table(results: Mapping[str, Result | Audit]) -> str:
     """A row for each result, under its name in HTML."""
     header = ["", "Verdict", *(tile.name for tile in TILES), "RMS", "68% coverage", "Seconds"]
     rows = [
@@ -102,11 +104,16 @@ def table(results: Mapping[str, Result]) -> str:
             f"{_mark(result.verdict)} {result.verdict}</span>",
             *(_number(getattr(result.metrics, tile.metric), tile.form) for tile in TILES),
             f"{result.metrics.rms:.3f}",
-            f"{result.metrics.coverage_68:.1%}",
+            _number(result.metrics.coverage_68, ".1%"),
             f"{result.seconds:.2f}",
         ]
         for name, result in results.items()
     ]
+    return html_table(header, rows)
+
+
+def html_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    """The cells are HTML."""
     lines = [
         f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in cells)}</tr>"
         for tag, cells in [("th", header), *(("td", row) for row in rows)]
@@ -142,7 +149,7 @@ def _mark(verdict: Verdict | None) -> str:
 
 
 def _number(value: float, form: str) -> str:
-    return format(value, form).replace("-", "−")
+    return "n/a" if math.isnan(value) else format(value, form).replace("-", "−")
 
 
 def _count(galaxies: int) -> str:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -29,13 +28,22 @@ class Extent:
     about: tuple[str, ...]
 
 
+MOST_REMEMBERED = 256
+_KNOWN: dict[tuple[object, ...], Extent] = {}
+
+
 def extent_of(experiment: Experiment) -> Extent:
     sources = {name: getattr(experiment, name) for name in ("band", *SOURCE_KNOBS)}
-    return _extent(Experiment(**sources), experiment.bands)
+    # By digest, so that what is remembered keeps no user's catalogue alive.
+    key = (experiment.bands, *(getattr(value, "digest", value) for value in sources.values()))
+    if (extent := _KNOWN.get(key)) is None:
+        if len(_KNOWN) > MOST_REMEMBERED:
+            _KNOWN.clear()
+        extent = _KNOWN[key] = _measure(Experiment(**sources), experiment.bands)
+    return extent
 
 
-@lru_cache(maxsize=64)
-def _extent(experiment: Experiment, bands: tuple[str, ...] | None) -> Extent:
+def _measure(experiment: Experiment, bands: tuple[str, ...] | None) -> Extent:
     catalog, target, _ = load_catalogs(experiment)
     in_use = catalog.with_bands(bands) if bands else catalog
     band = in_use.bands[in_use.band_index(experiment.band or in_use.reference_band)]

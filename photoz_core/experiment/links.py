@@ -18,7 +18,8 @@ def to_query(experiment: Experiment, catalogs: Mapping[str, Any]) -> dict[str, s
     query = {"v": VERSION}
     for name, value in experiment.changes().items():
         if KNOBS[name].kind is object:
-            value = next(key for key, source in catalogs.items() if source == value)
+            offered = (key for key, source in catalogs.items() if source == value)
+            value = next(offered, None) or value.name
         query[name] = KNOBS[name].format(value)
     return query
 
@@ -33,7 +34,7 @@ def from_query(query: Mapping[str, str], catalogs: Mapping[str, Any]) -> Experim
             if value not in catalogs:
                 raise InputError(
                     f"This server does not offer the catalogue '{value[:60]}'; "
-                    "start it with `photoz serve FILE`."
+                    "upload it under Your data."
                 )
             settings[name] = catalogs[value]
     return Experiment(**settings)

@@ -1,7 +1,7 @@
 """The fits that an experiment comes down to, in full or as a preview."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,14 @@ from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.jobs import current_job
 from photoz_core.posteriors import Posteriors
-from photoz_core.selection import Split, draw, matched_folds
+from photoz_core.selection import Selection, Split, draw, matched_folds, select
+
+
+def split_for(
+    experiment: Experiment, catalog: Catalog, target: Catalog | None, *, tested: bool = True
+) -> Split:
+    settings = {item.name: getattr(experiment, item.name) for item in fields(Selection)}
+    return select(Selection(**settings), catalog, target, tested=tested)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,13 +93,15 @@ class Plan:
         for fold, (training, test) in enumerate(zip(self.trainings, tests, strict=True)):
             if len(tests) > 1:
                 current_job().count("Fold", fold, len(tests))
-            sets = [training]
-            if self.validation and has_fit_parameter(self.estimator, "validation"):
-                sets.append(self.validation)
-            self.estimator.fit(
-                *(prepare_training(self.experiment, each, self.copies) for each in sets)
-            )
-            yield self.estimator.predict(test), test.redshift, test.weight
+            yield self.fitted(training).predict(test), test.redshift, test.weight
+
+    def fitted(self, training: Catalog) -> Estimator:
+        sets = [training]
+        if self.validation and has_fit_parameter(self.estimator, "validation"):
+            sets.append(self.validation)
+        return self.estimator.fit(
+            *(prepare_training(self.experiment, each, self.copies) for each in sets)
+        )
 
     def _at_most(self, catalog: Catalog, size: int) -> Catalog:
         if len(catalog) <= size:

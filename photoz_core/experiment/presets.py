@@ -25,6 +25,7 @@ _PAPER_B = Experiment(
     catalog="des-dune",
     estimator="gp",
     point="mean",
+    size=142_803,
     band="RIZ",
     train_size=23_638,
     test_size=107_216,

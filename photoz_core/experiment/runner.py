@@ -1,7 +1,6 @@
 """Select, fit, predict, diagnose."""
 
 import time
-from dataclasses import fields
 from functools import cache
 
 from photoz_core.catalog import Catalog
@@ -9,14 +8,13 @@ from photoz_core.diagnostics import diagnose_parts
 from photoz_core.diagnostics.causes import explain
 from photoz_core.errors import InputError
 from photoz_core.estimators import TemplateFit
-from photoz_core.experiment.plans import Plan
+from photoz_core.experiment.plans import Plan, split_for
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.settings import KNOBS, Experiment
 from photoz_core.experiment.sources import load_catalogs
 from photoz_core.experiment.spoiling import known_shifts, prepare_training
 from photoz_core.io import shipped_catalog
 from photoz_core.jobs import Job
-from photoz_core.selection import Selection, select
 
 
 def run(experiment: Experiment, *, preview: bool = False) -> Result:
@@ -50,10 +48,7 @@ def _run(
     preview: bool,
 ) -> Result:
     started, seed = time.perf_counter(), experiment.seed
-    selection = Selection(
-        **{item.name: getattr(experiment, item.name) for item in fields(Selection)}
-    )
-    split = select(selection, catalog, target)
+    split = split_for(experiment, catalog, target)
     full = Plan.of(experiment, split)
     plan = full.lightened() if preview else full
     tests = plan.prepared_tests()

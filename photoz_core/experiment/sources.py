@@ -4,7 +4,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from photoz_core.catalog import Catalog
+from photoz_core.comparison import offset_warnings
 from photoz_core.conversion import (
     AB_MINUS_VEGA,
     FITTED_COLOURS,
@@ -17,7 +20,7 @@ from photoz_core.errors import InputError
 from photoz_core.experiment.applicability import is_survey
 from photoz_core.experiment.settings import Experiment
 from photoz_core.features import observed_bands
-from photoz_core.io import SHIPPED, read_catalog
+from photoz_core.io import SHIPPED, Columns, read_catalog
 from photoz_core.simulation import SURVEYS, Survey, filter_names, read_survey, simulate
 
 NAMED = SHIPPED | {name: survey.label for name, survey in SURVEYS.items()}
@@ -34,11 +37,17 @@ LARGEST_REMEMBERED = 300_000
 _remembered = lru_cache(maxsize=4)(simulate)
 
 
-def resolve(source: Any) -> Catalog | Survey:
+def resolve(source: Any, columns: Columns | None = None) -> Catalog | Survey:
     """A survey to simulate, or else the catalogue, read."""
     if not is_survey(source):
-        return read_catalog(source)
+        return read_catalog(source, columns=columns)
     return source if isinstance(source, Survey) else SURVEYS.get(source) or read_survey(source)
+
+
+def can_be_tested(experiment: Experiment) -> bool:
+    """False for a separate target without true redshifts, which can only be estimated."""
+    target = None if experiment.target is None else resolve(experiment.target)
+    return not isinstance(target, Catalog) or bool(np.isfinite(target.redshift).any())
 
 
 def load_catalogs(experiment: Experiment) -> tuple[Catalog, Catalog | None, list[str]]:
@@ -50,6 +59,7 @@ def load_catalogs(experiment: Experiment) -> tuple[Catalog, Catalog | None, list
     if experiment.target is not None:
         target = _on_system_of(catalog, _load_target(experiment, source), experiment, notes)
         bands = _shared_bands(catalog, target, notes)
+        notes += offset_warnings(catalog.with_bands(bands), target.with_bands(bands))
     if experiment.bands:
         chosen = catalog.with_bands(bands).with_bands(experiment.bands).bands
         bands = [band for band in bands if band in chosen]

@@ -41,7 +41,7 @@ def reproduce(catalog: Any = None, *, size: int | None = None, seeds: int = 3) -
     """On `des-dune` at the paper's sizes, unless a catalogue or a smaller `size` is given."""
     full = preset("gp-full")
     if catalog is not None:
-        full = full.replace(catalog=catalog, band=None, train_size=None, test_size=None)
+        full = full.replace(catalog=catalog, size=None, band=None, train_size=None, test_size=None)
     if size is not None:
         full = full.replace(train_size=size, test_size=size)
     cases = _cases(full, own_catalog=catalog is not None)

@@ -15,6 +15,7 @@ from photoz_core.errors import InputError
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.runner import run
 from photoz_core.experiment.settings import KNOBS, Experiment, knob_named
+from photoz_core.files import spreadsheet_text
 from photoz_core.jobs import current_job
 
 Range = tuple[float, float]
@@ -167,11 +168,11 @@ class Sweep:
             {
                 "estimator": point.experiment.estimator,
                 "seed": point.experiment.seed,
-                self.knob: _as_text(self.label(point.value)),
+                self.knob: spreadsheet_text(self.label(point.value)),
                 "simulated": point.summary.get("simulated"),
                 "verdict": point.summary.get("verdict"),
                 **point.numbers,
-                "problem": _as_text(point.problem),
+                "problem": spreadsheet_text(point.problem),
             }
             for point in self.in_order(points)
         ]
@@ -182,11 +183,6 @@ class Sweep:
         writer.writeheader()
         writer.writerows(rows)
         return text.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a user's name for a file or a band if it began like a formula."""
-    return f"'{cell}" if re.match(r"[=+@\t\r]|-(?![\d.e-]+$)", cell) else cell
 
 
 def _coarse_first(count: int) -> list[int]:

@@ -111,9 +111,10 @@ class Visitor:
         self.grab(name, handle)(share, steps=12)
         self.page.mouse.up()
 
-    def choose(self, menu, option):
-        self.page.get_by_role("combobox", name=menu).first.click()
+    def choose(self, menu, option, nth=0):
+        self.page.get_by_role("combobox", name=menu).nth(nth).click()
         self.page.locator("li").get_by_text(option, exact=True).click()
+        self.page.locator(".MuiMenu-list").wait_for(state="hidden")
 
     def picture(self, chart):
         return self.page.locator(f".{chart}").first.screenshot()

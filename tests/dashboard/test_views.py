@@ -31,7 +31,7 @@ def test_a_zoom_that_cannot_be_drawn_is_refused(zoom):
 
 
 def test_a_preview_is_labelled_and_the_final_frame_is_the_run():
-    view, composer = View(pz.Experiment(catalog="dc2", overlap=80)), Composer()
+    view, composer = View(pz.Experiment(catalog="dc2", overlap=80)), Composer(Offer())
     preview, final = composer.compose(view, True), composer.compose(view, False)
     assert preview.result.shortcuts
     assert (preview.final, final.final) == (False, True)

@@ -1,6 +1,5 @@
 """One user's Compare page: what to compare, and starting and stopping it."""
 
-import io
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from html import escape
@@ -11,7 +10,7 @@ import panel_material_ui as pmui
 
 from dashboard import theme
 from dashboard.background import Background
-from dashboard.browser import Markup
+from dashboard.browser import Markup, Tab
 from dashboard.framing import button
 from dashboard.offer import Offer
 from dashboard.pages.compare.curves import Curves
@@ -23,7 +22,7 @@ from photoz_core.experiment.extent import extent_of
 from photoz_core.experiment.links import from_query
 from photoz_core.experiment.settings import ESTIMATOR_LABELS, KNOBS, Experiment
 from photoz_core.experiment.stops import sweep_values
-from photoz_core.studies.sweeps import PAPER_B_RANGES, Sweep, parse_ranges, range_metric
+from photoz_core.studies.sweeps import PAPER_B_RANGES, Point, Sweep, parse_ranges, range_metric
 
 SWEEP, SIDE_BY_SIDE = "Sweep a knob", "Side by side"
 FIRST_METRICS = ["sigma_nmad", "crps", "pit_ks", range_metric(PAPER_B_RANGES[0])]
@@ -37,10 +36,11 @@ class Compare:
     def __init__(
         self,
         offer: Offer,
+        tab: Tab,
         settings: Callable[[], Experiment],
         open_in_explore: Callable[[Experiment], None],
     ) -> None:
-        self._offer, self._settings = offer, settings
+        self._offer, self._tab, self._settings = offer, tab, settings
         self._experiment = settings()
         self._work = Background(self._show_status)
         self._curves, self._side_by_side = Curves(open_in_explore), SideBySide()
@@ -84,13 +84,7 @@ class Compare:
         )
         self._offer_metrics(PAPER_B_RANGES, FIRST_METRICS)
         self._cancel = button("Cancel", self._work.cancel)
-        self._download = pmui.FileDownload(
-            label="Download table",
-            filename="sweep.csv",
-            callback=self._table,
-            variant="outlined",
-            **theme.SMALL_BUTTON,
-        )
+        self._download = button("Download table", self._download_table)
         self._mode.param.watch(lambda _: self._run(), "value")
         self._knob.param.watch(lambda _: self._start_afresh(), "value")
         self._metrics.param.watch(lambda event: self._curves.show_metrics(event.new), "value")
@@ -118,7 +112,7 @@ class Compare:
             if knob.kind is object:
                 yield list(self._offer.sources)[:2]
             else:
-                extent = extent_of(experiment)
+                extent = extent_of(self._offer.bounded(experiment))
                 extent = replace(
                     extent,
                     trainable=min(extent.trainable, experiment.train_size or extent.trainable),
@@ -147,10 +141,17 @@ class Compare:
             self._curves.sweep = None  # spares the old sweep a redraw with the new metrics
             self._offer_metrics(sweep.ranges, self._metrics.value)
             self._curves.begin(sweep, self._metrics.value)
-            self._work.start(sweep.run, self._curves.add)
+            self._work.start(lambda: self._points(sweep), self._curves.add)
         else:
             self._side_by_side.begin(estimators)
-            self._work.start(lambda: entries(experiment, estimators), self._side_by_side.add)
+            self._work.start(
+                lambda: entries(self._offer.bounded(experiment), estimators), self._side_by_side.add
+            )
+
+    def _points(self, sweep: Sweep) -> Iterator[Point]:
+        for value in sweep.values:
+            self._offer.bounded(sweep.experiment.replace(**{sweep.knob: value}))
+        return sweep.run()
 
     def _sweep(self) -> Sweep:
         name, words = self._knob.value, self._values.value.split()
@@ -177,9 +178,9 @@ class Compare:
             options={label: name for name, label in labels.items()}, value=shown
         )
 
-    def _table(self) -> io.StringIO:
-        sweep = self._curves.sweep
-        return io.StringIO(sweep.table(self._curves.points) if sweep else "")
+    def _download_table(self) -> None:
+        if self._curves.sweep and self._curves.points:
+            self._tab.download("sweep.csv", self._curves.sweep.table(self._curves.points).encode())
 
     def _show_status(self, status: str, running: bool) -> None:
         self._cancel.disabled = not running

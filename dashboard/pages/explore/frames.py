@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dashboard.offer import Offer
 from dashboard.pages.explore.view import View
 from dashboard.plots import density, magnitudes, marginal, pit
 from dashboard.plots.chart import Drawing
@@ -29,7 +30,8 @@ class Frame:
 class Composer:
     """Makes one user's frames. It keeps the results on show, so a zoom or a pin refits nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, offer: Offer) -> None:
+        self._offer = offer
         self._finals: dict[Experiment, Result] = {}
 
     def compose(self, view: View, preview: bool) -> Frame:
@@ -37,14 +39,14 @@ class Composer:
         self._finals = {key: result for key, result in self._finals.items() if key in in_use}
         extent = None
         try:
-            extent = extent_of(view.experiment)
+            extent = extent_of(self._offer.bounded(view.experiment))
             result = self._result(view.experiment, preview)
         except InputError as problem:
             return Frame(view=view, final=True, extent=extent, problem=str(problem))
         pinned, problem_with_pin = self._finals.get(view.pinned) if view.pinned else None, ""
         if view.pinned and not preview:
             try:
-                pinned = self._result(view.pinned, preview=False)
+                pinned = self._result(self._offer.bounded(view.pinned), preview=False)
             except InputError as problem:
                 problem_with_pin = f"Nothing is pinned. {problem}"
         complete = not result.shortcuts and (pinned is not None or view.pinned is None)

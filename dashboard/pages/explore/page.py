@@ -51,7 +51,7 @@ class Explore:
             self._view = View(offer.opening)
             self._link_problem = f"The link was not followed. {problem}"
         self._screen = Screen(lambda plot: plot.on_event("rangesupdate", self._zoom))
-        self._loop: LiveLoop[View, Frame] = LiveLoop(Composer().compose, self, tab)
+        self._loop: LiveLoop[View, Frame] = LiveLoop(Composer(offer).compose, self, tab)
         self._screen.cancel_button.on_click(lambda _: self._loop.cancel())
         tab.param.watch(lambda _: self._let_go(), "releases")
         self._controls = Controls(offer, self._change, IN_VIEW)

@@ -1,0 +1,113 @@
+"""One user's Your data page. What is uploaded here belongs to this tab alone."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from dashboard import theme
+from dashboard.browser import Tab
+from dashboard.framing import button
+from dashboard.offer import Offer
+from dashboard.pages.your_data.activity import Activity
+from dashboard.pages.your_data.audits import Audits
+from dashboard.pages.your_data.exports import Exports
+from dashboard.pages.your_data.slot import Slot
+from dashboard.pages.your_data.text import markup, paragraphs
+from dashboard.plots import summary
+from photoz_core.experiment.runner import run
+from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sources import can_be_tested, load_catalogs
+from photoz_core.io import MAX_UPLOAD_BYTES
+
+CATALOGUES, AUDIT = "Catalogues", "Audit"
+
+
+class YourData:
+    def __init__(
+        self,
+        offer: Offer,
+        tab: Tab,
+        settings: Callable[[], Experiment],
+        open_in_explore: Callable[..., None],
+    ) -> None:
+        self._offer, self._settings, self._open = offer, settings, open_in_explore
+        self._catalog = Slot(
+            "Catalogue",
+            "Photometry and true redshifts: FITS, CSV or text, VOTable, Parquet or HDF5.",
+            tab,
+            self._use_uploads,
+        )
+        self._target = Slot(
+            "Target",
+            "Optional: other galaxies, with or without redshifts. Bands are matched by name.",
+            tab,
+            self._use_uploads,
+        )
+        self._activity, self._first_look = Activity(), markup(css_classes=["first-look"])
+        self._explore = button("Open in Explore", lambda: self._open(self._settings()), "contained")
+        self._explore.param.update(visible=False, margin=(8, 14))
+        views = {
+            CATALOGUES: pn.Column(
+                self._activity.view,
+                self._first_look,
+                self._explore,
+                self._catalog.view,
+                self._target.view,
+                Exports(offer, tab, settings, open_in_explore).view,
+                sizing_mode="stretch_width",
+            ),
+            AUDIT: Audits(tab).view,
+        }
+        views[AUDIT].visible = False
+        self.main = pn.Column(*views.values(), sizing_mode="stretch_width", margin=(0, 0, 20, 0))
+        mode = pmui.RadioButtonGroup(
+            options=list(views), size="small", sizing_mode="stretch_width", margin=(16, 10, 9, 10)
+        )
+
+        def switch(event: Any) -> None:
+            for name, view in views.items():
+                view.visible = name == event.new
+
+        mode.param.watch(switch, "value")
+        privacy = (
+            f"Files of up to {MAX_UPLOAD_BYTES // 10**6} MB. They stay in the server's memory, are "
+            "seen by this tab alone, and are forgotten when it closes."
+        )
+        self.sidebar = [
+            mode,
+            pn.pane.HTML(privacy, styles={"font-size": "12px", "color": theme.MUTED}),
+        ]
+
+    def _use_uploads(self) -> None:
+        """A target alone is tested with the catalogue that Explore has."""
+        catalog, target = self._catalog.catalog, self._target.catalog
+        self._offer.uploads = [each for each in (catalog, target) if each is not None]
+        if catalog is None:
+            in_use = self._settings().catalog
+            catalog = (
+                in_use if in_use in self._offer.sources.values() else self._offer.opening.catalog
+            )
+        experiment = Experiment(catalog=catalog, target=target)
+        self._open(experiment, stay=True)
+        self._first_look.html, self._explore.visible = "", False
+        if self._offer.uploads:
+            self._activity.start(lambda: self._look(experiment), self._show_look)
+        else:
+            self._activity.refuse("")
+
+    def _look(self, experiment: Experiment) -> tuple[str, bool]:
+        if not can_be_tested(experiment):
+            untested = (
+                f"{experiment.target.name} has no true redshifts, so it cannot be tested here; "
+                "its estimates are under Results."
+            )
+            return summary.headline(untested) + paragraphs(load_catalogs(experiment)[2]), False
+        result = run(self._offer.bounded(experiment))
+        chips = summary.chip("Simulated data") if result.simulated else ""
+        headline = summary.headline(result.explanation, result.verdict, chips)
+        return headline + summary.tiles(result) + paragraphs(result.notes), True
+
+    def _show_look(self, look: tuple[str, bool]) -> None:
+        self._first_look.html, self._explore.visible = look

@@ -1,0 +1,143 @@
+"""A redshift for every galaxy of the target, whether or not it has a true one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from photoz_core.arrays import Ints, Mask, Rows
+from photoz_core.auditing import write_qp
+from photoz_core.catalog import Catalog
+from photoz_core.diagnostics.causes import training_range
+from photoz_core.diagnostics.scores import POINT_ESTIMATES
+from photoz_core.errors import InputError
+from photoz_core.experiment.plans import Plan, split_for
+from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sources import load_catalogs
+from photoz_core.experiment.spoiling import prepare_test
+from photoz_core.files import checked_destination, spreadsheet_text, writing
+from photoz_core.io.writer import WRITERS
+from photoz_core.posteriors import Batch, Posteriors
+
+QP_ENDING = ".hdf5"
+ENDINGS = (*WRITERS, QP_ENDING)
+INTERVAL_LEVELS = {"z_low_95": 0.025, "z_low_68": 0.16, "z_high_68": 0.84, "z_high_95": 0.975}
+
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimates:
+    """One output row for each entry of `rows`, a place in the target's file.
+
+    estimated: which output rows are among `galaxies`; the others were dropped on reading.
+    """
+
+    experiment: Experiment
+    galaxies: Catalog
+    posteriors: Posteriors
+    rows: Ints
+    ids: NDArray[Any] | None
+    estimated: Mask
+    training: Catalog
+    band: str
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        kind = "simulated galaxies" if self.galaxies.simulated else "galaxies"
+        headline = (
+            f"Redshifts for {len(self.galaxies):,} {kind} of {self.galaxies.name}, from "
+            f"{len(self.training):,} training galaxies."
+        )
+        return "\n".join([headline, *self.notes])
+
+    @cached_property
+    def columns(self) -> Columns:
+        """docs/results.md describes them."""
+        truth, point = self.galaxies.redshift, POINT_ESTIMATES[self.experiment.point]
+        names = ("z_phot", "z_sigma", *INTERVAL_LEVELS, "pit")
+        numbers = np.empty((len(names), len(truth)))
+
+        def summarise(rows: Rows, batch: Batch) -> None:
+            limits = map(batch.quantile, INTERVAL_LEVELS.values())
+            numbers[:, rows] = point(batch), batch.std(), *limits, batch.cdf_at(truth[rows])
+
+        self.posteriors.map(summarise)
+        measured = {"z_spec": truth, **dict(zip(names, numbers, strict=True))}
+        magnitude = self.galaxies.magnitude(self.band)
+        brightest, faintest = training_range(self.training.magnitude(self.band))
+        flags = {
+            "beyond_training": (magnitude < brightest) | (magnitude > faintest),
+            "in_training": np.isin(self.galaxies.parent, self.training.parent),
+            "missing_bands": ~self.galaxies.observed.all(axis=1),
+            "not_clean": measured["z_sigma"] > (self.experiment.max_sigma or np.inf),
+        }
+        simulated = self.galaxies.simulated or self.training.simulated
+        return {
+            "row": self.rows,
+            **({} if self.ids is None else {"id": self.ids}),
+            **{name: self._in_every_row(values, np.nan) for name, values in measured.items()},
+            **{name: self._in_every_row(values, False) for name, values in flags.items()},
+            "dropped": ~self.estimated,
+            **({"simulated": np.ones(len(self.rows), bool)} if simulated else {}),
+        }
+
+    def write(self, path: str | Path) -> None:
+        """Parquet, FITS or CSV by the name's ending, or the posteriors as a qp file for .hdf5."""
+        path = checked_destination(path, ENDINGS, [self.experiment.catalog, self.experiment.target])
+        with writing(path) as file:
+            self.write_to(file, path.suffix.lower())
+
+    def write_to(self, file: BinaryIO, ending: str) -> None:
+        columns = dict(self.columns)
+        if ending == QP_ENDING:
+            ancillary = {"redshift": columns.pop("z_spec"), **columns}
+            write_qp(file, self.posteriors, ancillary=ancillary, rows=self.estimated)
+            return
+        if ending == ".csv" and self.ids is not None and self.ids.dtype.kind not in "iu":
+            columns["id"] = np.array([spreadsheet_text(str(each)) for each in self.ids], object)
+        WRITERS[ending](columns, "", file)
+
+    def _in_every_row(self, values: Any, filler: Any) -> NDArray[Any]:
+        column = np.full(len(self.rows), filler)
+        column[self.estimated] = values
+        return column
+
+
+def estimate(experiment: Experiment) -> Estimates:
+    """Fit the experiment's model, and apply it whatever the target's cuts and the test size.
+
+    A separate target gets a row for every row of its file. A split catalogue gets one for each
+    galaxy on the target's side, and for each that lacks a redshift.
+    """
+    if experiment.matched_control:
+        raise InputError("A matched control is many models, not one; turn it off to export.")
+    catalog, target, notes = load_catalogs(experiment)
+    split = split_for(experiment, catalog, target, tested=False)
+    plan = Plan.of(experiment, split)
+    source = split.target
+    kept = source.reading.kept if source.reading else None
+    if kept is None or np.count_nonzero(kept) != len(source):  # not read, or sliced since
+        kept = np.ones(len(source), bool)
+    if target is None:
+        chosen = np.flatnonzero(split.target_side | np.isnan(source.redshift))
+        source, rows = source[chosen], np.flatnonzero(kept)[chosen]
+        ids, estimated = source.ids, np.ones(len(rows), bool)
+    else:
+        rows, estimated = np.arange(len(kept)), kept
+        ids = source.ids if kept.all() or not source.reading else source.reading.all_ids
+    galaxies = prepare_test(experiment, source)
+    return Estimates(
+        experiment=experiment,
+        galaxies=galaxies,
+        posteriors=plan.fitted(split.training).predict(galaxies),
+        rows=rows,
+        ids=ids,
+        estimated=estimated,
+        training=split.training,
+        band=split.band,
+        notes=(*notes, *split.notes, *getattr(plan.estimator, "notes_", ())),
+    )
