@@ -14,9 +14,10 @@ from photoz_core.randomness import hash_rows
 
 _SAMPLE_ROWS = 2_000
 _FEWEST_ROWS = 30
-# An offset is reported if it is this large in magnitudes, and in widths of the galaxies' locus,
-# and leaves no more than this share of the (squared) distance between the two sets of colours.
-_LEAST_OFFSET, _LEAST_WIDTHS, _UNEXPLAINED = 0.2, 2.0, 0.15
+# An offset is reported if it is this many widths of the galaxies' locus, and leaves no more than
+# this share of the squared distance between the two sets of colours.
+_LEAST_WIDTHS, _UNEXPLAINED = 2.0, 0.15
+_SAME_DEPTH = 0.25
 _LEAST_COMMON_SHIFT = 0.7
 _GALAXY_MAGNITUDES = (11, 29.5)
 _UNIT_SHIFTS = {1.4: "µJy and nanomaggies", 7.5: "a factor of 1,000", 8.9: "nJy and nanomaggies"}
@@ -75,7 +76,7 @@ def _well_measured(catalog: Catalog) -> Mask:
 
 
 def _complete(catalog: Catalog) -> Catalog:
-    return catalog[catalog.detected.all(axis=1)]
+    return catalog[np.flatnonzero(catalog.detected.all(axis=1))]
 
 
 def _colours(catalog: Catalog) -> Floats:
@@ -105,19 +106,18 @@ def _band_offset(ours: Catalog, theirs: Catalog) -> Iterator[str]:
     difference = np.median(others, axis=0) - np.median(colours, axis=0)
     floor = 0.02**2 * np.eye(len(difference))  # surveys' filters differ by about this much
     precision = np.linalg.inv(_spread(colours) + _spread(others) + floor)
-    distance = difference @ precision @ difference
-    fits = []
+    distance = float(difference @ precision @ difference)
+    fits: list[tuple[float, float, list[str]]] = []
     for bands, pattern in _suspects(ours.bands):
         direction = -np.diff(pattern)
-        weight = direction @ precision @ direction
-        offset = direction @ precision @ difference / weight
+        weight = float(direction @ precision @ direction)
+        offset = float(direction @ precision @ difference / weight)
         fits.append((offset**2 * weight, offset, bands))
     explained, offset, bands = max(fits)
-    # Two samples of different galaxies can differ widely in one colour, but not in it alone.
-    least = _LEAST_OFFSET if len(difference) > 2 and len(bands) == 1 else 1.0
+    least = _least_offset(ours, theirs, bands)
     if abs(offset) < least or explained < max(_LEAST_WIDTHS**2, (1 - _UNEXPLAINED) * distance):
         return
-    vega = bands[0] in AB_MINUS_VEGA and abs(abs(offset) - AB_MINUS_VEGA[bands[0]]) < 0.8
+    vega = bands[0] in AB_MINUS_VEGA and abs(abs(offset) - AB_MINUS_VEGA[bands[0]]) < 1.2
     advice = (
         f"{(theirs if offset < 0 else ours).name} seems to be in Vega, so map it as such"
         if vega
@@ -128,6 +128,16 @@ def _band_offset(ours: Catalog, theirs: Catalog) -> Iterator[str]:
         f"{_sense(offset)} in {theirs.name} than the other bands suggest from {ours.name}; "
         f"{advice}."
     )
+
+
+def _least_offset(ours: Catalog, theirs: Catalog, bands: Sequence[str]) -> float:
+    """Other galaxies may differ in a single colour, above all in the first or the last."""
+    rest = [band for band in ours.bands if band not in bands]
+    depths = [np.median([np.median(c.magnitude(band)) for band in rest]) for c in (ours, theirs)]
+    inner = len(bands) == 1 and bands[0] in ours.bands[1:-1]
+    if abs(depths[1] - depths[0]) > _SAME_DEPTH:
+        return 0.6 if inner else 1.7
+    return 0.2 if len(bands) == 1 and len(rest) > 2 else 1.0
 
 
 def _common_shift(ours: Catalog, theirs: Catalog) -> Iterator[str]:

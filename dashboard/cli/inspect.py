@@ -88,6 +88,7 @@ def _read(
 
 
 def _is_about_zero_point(question: "Question") -> bool:
+    """Only then is the draft complete but for what the options add."""
     return bool(question.options) and question.draft not in question.options.values()
 
 

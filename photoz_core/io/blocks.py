@@ -10,7 +10,6 @@ from photoz_core.arrays import Floats, Ints, Mask
 from photoz_core.io import cleaning
 from photoz_core.io.fluxes import Band
 from photoz_core.jobs import map_in_threads
-from photoz_core.randomness import hash_rows
 
 _BLOCK_ROWS = 32_768
 
@@ -35,7 +34,7 @@ def convert_bands(bands: Sequence[Band], eligible: Mask) -> Converted:
     """Keeps the eligible rows that are observed in two bands and detected in one."""
     total = len(eligible)
     flux, error = (np.empty((total, len(bands)), np.float32) for _ in range(2))
-    labels, kept, sparse = np.empty(total, np.uint64), np.empty(total, bool), np.empty(total, bool)
+    labels, kept, sparse = np.zeros(total, np.uint64), np.empty(total, bool), np.empty(total, bool)
 
     def convert(start: int) -> Ints:
         rows = slice(start, min(start + _BLOCK_ROWS, total))
@@ -46,11 +45,11 @@ def convert_bands(bands: Sequence[Band], eligible: Mask) -> Converted:
             for index, band in enumerate(bands):
                 fluxes[index], errors[index] = band.convert(rows)
                 cleaning.count_by_row(fluxes[index], observed, detected)
+                cleaning.add_to_labels(fluxes[index].view(np.uint32), labels[rows])
         sparse[rows] = observed < 2
         kept[rows] = eligible[rows] & detected & ~sparse[rows]
         cleaning.interleave(fluxes, flux[rows])
         cleaning.interleave(errors, error[rows])
-        labels[rows] = hash_rows(flux[rows])
         return cleaning.count_gaps(fluxes, kept[rows])
 
     counts = map_in_threads(convert, range(0, total, _BLOCK_ROWS), "Reading photometry")

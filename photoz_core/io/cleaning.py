@@ -6,9 +6,11 @@ from numpy.typing import NDArray
 from photoz_core.arrays import Floats, Ints, Mask
 from photoz_core.compiled import inlined, kernel
 from photoz_core.photometry import POGSON, ZERO_POINT
+from photoz_core.randomness import scramble
 
 # DES writes about 37.5 for a negative flux; most surveys write 99.
 UNDETECTED_MAGNITUDE = 37
+_WITHOUT_SIGN, _INFINITY = np.uint32(0x7FFFFFFF), np.uint32(0x7F800000)
 
 
 @inlined
@@ -37,17 +39,26 @@ def clean_magnitudes(magnitude: Floats, flux: Floats, error: Floats, noise: floa
 
     noise: the error of a non-detection that states no limit.
     """
-    for row in range(len(flux)):
+    for row in range(len(flux)):  # without branches, so that it vectorises
         value, spread = magnitude[row], error[row]
-        if value >= UNDETECTED_MAGNITUDE:
+        stated = (value > 0) & (spread > 0) & (spread < np.inf) & (abs(spread - 99) > 0.1)
+        measured = flux[row] * spread / POGSON if stated else np.nan
+        error[row] = spread if value >= UNDETECTED_MAGNITUDE else measured
+        flux[row] = flux[row] if value > 0 else np.nan
+    for row in range(len(flux)):
+        if magnitude[row] >= UNDETECTED_MAGNITUDE:
             # Beside a 99, BPZ and RAIL put the one-sigma limiting magnitude in the error column.
-            flux[row] = 0
-            error[row] = np.exp((ZERO_POINT - spread) / POGSON) if 15 < spread < 35 else noise
-        elif value > 0:
-            stated = (spread > 0) & (spread < np.inf) & (abs(spread - 99) > 0.1)
-            error[row] = flux[row] * spread / POGSON if stated else np.nan
-        else:
-            flux[row] = error[row] = np.nan
+            flux[row], limit = 0, error[row]
+            error[row] = np.exp((ZERO_POINT - limit) / POGSON) if 15 < limit < 35 else noise
+
+
+@kernel
+def add_to_labels(bits: NDArray[np.uint32], labels: NDArray[np.uint64]) -> None:
+    """One band's step of `hash_rows`, on the bits of its fluxes. Rows go side by side."""
+    for row in range(len(bits)):
+        size = bits[row] & _WITHOUT_SIGN
+        word = _INFINITY if size > _INFINITY else bits[row] if size else np.uint32(0)
+        labels[row] = scramble(labels[row] ^ np.uint64(word))
 
 
 @kernel

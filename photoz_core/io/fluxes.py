@@ -22,7 +22,7 @@ from photoz_core.io.zero_points import flux_unit, vega_offset
 WISE_LIMIT_SIGMAS = 2
 # A / E(B-V) in the Legacy Surveys' bands.
 _LEGACY_EXTINCTION = {"g": 3.214, "r": 2.165, "i": 1.592, "z": 1.211, "W1": 0.184, "W2": 0.113}
-_SAMPLE_ROWS = 20_000
+_SAMPLE_ROWS = 5_000
 _ALL = slice(None)
 
 _Convert = Callable[[slice], tuple[Floats, Floats]]
@@ -68,12 +68,12 @@ def _read_band(table: Table, found: Measurement) -> Band:
     if found.quantity == "flux":
         scale, unit = flux_unit(table, found) or (1.0, "")
         return Band(found.band, rows, _from_fluxes(stored, scale), f"fluxes {spread}, {unit}")
-    sample = slice(None, None, max(1, rows // _SAMPLE_ROWS))
-    _check_magnitudes(stored(sample)[0], found.value, table.name)
+    sample = stored(slice(None, None, max(1, rows // _SAMPLE_ROWS)))
+    _check_magnitudes(sample[0], found.value, table.name)
     if found.quantity == "luptitude":
         convert, softening = _from_luptitudes(stored)
         return Band(found.band, rows, convert, f"luptitudes {spread}", softening=softening)
-    noise = _noise_at_limit(*_from_magnitudes(stored, np.nan)(sample))
+    noise = _noise_at_limit(*_from_magnitudes(_sliced(*sample), np.nan)(_ALL))
     convert, kind = _from_magnitudes(stored, noise), "AB magnitudes"
     if found.vega:
         to_ab = np.exp(-vega_offset(found) / photometry.POGSON)

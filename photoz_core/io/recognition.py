@@ -127,7 +127,7 @@ def _answers(header: _Header, tie: Tie, depth: int) -> Iterator[tuple[str, Colum
 
 
 def _band_columns(found: Measurement) -> BandColumns:
-    kind = "vega" if found.vega else found.quantity
+    kind: str = "vega" if found.vega else found.quantity
     if kind == "flux" and found.inverse_variance:
         kind = "flux_ivar"
     return BandColumns(found.band, found.value, found.inverse_variance or found.error, kind)

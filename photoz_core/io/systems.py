@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from photoz_core.conversion import AB_MINUS_VEGA
 from photoz_core.io.measurements import Measurement
-from photoz_core.io.names import PROFILE_FIT, as_scalar
+from photoz_core.io.names import PROFILE_FIT, as_scalar, plain
 
 # W3 and W4 are converted too, or one table would hold two systems.
 VEGA_OFFSETS = {**AB_MINUS_VEGA, "W3": 5.174, "W4": 6.620}
@@ -68,7 +68,7 @@ def _on_system(found: Measurement, filters: Mapping[str, str]) -> Measurement:
 
 
 def _has_legacy_name(found: Measurement) -> bool:
-    return found.band in LEGACY and found.value.lower() == f"flux_{found.band.lower()}"
+    return found.band in LEGACY and plain(found.value) == f"flux{found.band.lower()}"
 
 
 def _is_legacy(found: Measurement) -> bool:
@@ -77,7 +77,7 @@ def _is_legacy(found: Measurement) -> bool:
 
 def _is_tractor(found: Measurement) -> bool:
     """The Legacy Surveys' pipeline gives nanomaggies in whatever band it is run on."""
-    return (found.inverse_variance or "").lower() == f"flux_ivar_{found.band.lower()}"
+    return plain(found.inverse_variance or "") == f"fluxivar{found.band.lower()}"
 
 
 def _says_vega(found: Measurement, unit: str) -> bool:

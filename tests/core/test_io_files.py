@@ -10,7 +10,7 @@ from astropy.table import MaskedColumn, Table
 from numpy.testing import assert_allclose, assert_array_equal
 
 from photoz_core.errors import InputError
-from photoz_core.io import read_catalog
+from photoz_core.io import Upload, preview, read_catalog
 
 IDS = [2**62 + 1, 2**62 + 2, 2**62 + 3]
 COLUMNS = {
@@ -46,18 +46,29 @@ def write(path):
         pd.DataFrame(COLUMNS).to_parquet(path)
     elif path.name.endswith(".csv.gz"):
         path.write_bytes(gzip.compress(CSV.encode()))
+    elif path.suffix == ".tbl":
+        Table(COLUMNS).write(path, format="ascii.ipac")
+    elif path.suffix in (".xml", ".vot"):
+        form = "binary2" if path.suffix == ".vot" else "tabledata"
+        Table(COLUMNS).write(path, format="votable", tabledata_format=form)
     else:
         Table(COLUMNS).write(path, **({"path": "table"} if path.suffix == ".h5" else {}))
     return path
 
 
 @pytest.mark.parametrize(
-    "suffix", ["fits", "fits.gz", "ecsv", "csv", "csv.gz", "parquet", "hdf5", "h5"]
+    "suffix",
+    ["fits", "fits.gz", "ecsv", "csv", "csv.gz", "parquet", "hdf5", "h5", "xml", "vot", "tbl"],
 )
 def test_formats(tmp_path, suffix):
     catalog = read_catalog(str(write(tmp_path / f"mine.{suffix}")))
     check(catalog)
     assert catalog.name == f"mine.{suffix}"
+    upload = Upload(catalog.name, (tmp_path / catalog.name).read_bytes())
+    assert read_catalog(upload, columns=catalog.reading.columns) == catalog
+    names, rows = preview(upload, rows=2)
+    assert sorted(names) == sorted(COLUMNS)
+    assert [row[names.index("id")] for row in rows] == [str(each) for each in IDS[:2]]
 
 
 def test_tables_in_memory():
@@ -77,6 +88,9 @@ SAVED = {
     "padded": CSV.replace(",", ", "),
     "capitals": CSV.upper(),
     "windows": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "old line ends": CSV.replace("\n", "\r"),
+    "quoted": '"' + CSV.replace(",", '","').replace("\n", '"\n"')[:-1],
+    "comment like a row": CSV + "#1,0.1,20,20,20\n",
     "title": "My galaxies, 2024\n\n" + CSV,
     "empty rows": CSV.replace("\n", "\n\n,,,,\n"),
     "comments": f"# a b c d e\n#{HEADER}\n# units: mag\n#1,0.1,20,20,20\n{BODY}# end",
@@ -119,7 +133,7 @@ def test_bad_text_is_refused(tmp_path, text, message):
         read_text(tmp_path, text)
 
 
-@pytest.mark.parametrize("suffix", ["fits", "fits.gz", "parquet", "hdf5"])
+@pytest.mark.parametrize("suffix", ["fits", "fits.gz", "parquet", "hdf5", "xml"])
 def test_truncated_files_are_refused(tmp_path, suffix):
     path = write(tmp_path / f"mine.{suffix}")
     content = path.read_bytes()

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from photoz_core.errors import InputError
-from photoz_core.io import SHIPPED, read_catalog, shipped_catalog
+from photoz_core.io import SHIPPED, Question, preview, read_catalog, shipped_catalog
 from photoz_core.photometry import luptitude_from_flux
 
 
@@ -50,6 +50,7 @@ def test_archive_files_load_without_options(public_data, file, rows, bands, reds
     catalog = read_catalog(public_data / file)
     reading = catalog.reading
     assert (" ".join(catalog.bands), reading.redshift_column) == (bands, redshift)
+    assert read_catalog(public_data / file, columns=reading.columns) == catalog
     assert reading.rows == rows == reading.usable + sum(reading.dropped.values())
     assert 17 < np.nanmedian(catalog.magnitude(catalog.reference_band)) < 27
     assert np.mean(catalog.flux_error[catalog.observed] > 0) > 0.999
@@ -74,3 +75,43 @@ def test_candels_luptitudes_come_back(public_data):
 def test_a_short_header_is_refused(public_data):
     with pytest.raises(InputError, match="18 names over 19 columns"):
         read_catalog(public_data / "formats/sdss_mlz_short_header.train")
+
+
+def test_eazy_loads_once_its_zero_point_is_given(public_data):
+    path = public_data / "formats/hdfn_fs99_eazy.cat"
+    with pytest.raises(Question, match="zero point") as raised:
+        read_catalog(path)
+    catalog = read_catalog(path, columns=raised.value.draft.with_zero_point(25))
+    assert (catalog.reading.usable, len(catalog)) == (114, 1_067)
+    assert catalog.bands == ("F300W", "F450W", "F606W", "F814W", "J", "H", "K")
+    assert_allclose(catalog.flux[:, 2:4], np.loadtxt(path)[:, 5:9:2] / 10, rtol=1e-6)
+
+
+def test_lephare_loads_after_two_questions(public_data):
+    path, columns = public_data / "formats/COSMOS_first100specz.fits", None
+    for words in ("two equally good", "zero point"):
+        with pytest.raises(Question, match=words) as raised:
+            read_catalog(path, columns=columns)
+        columns = next(iter(raised.value.options.values()))
+    magnitude = read_catalog(path, columns=columns).magnitude("r")[0]
+    assert magnitude == pytest.approx(-2.5 * np.log10(4.45163e-31) - 48.6, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("file", "column"),
+    [
+        ("skyserver_Table1_xid_sp.txt", "objid"),
+        ("ned_query_near_position.xml", "Redshift"),
+        ("gaia_result.ecsv", "source_id"),
+        ("sextractor2.dat", "MAG_AUTO"),
+    ],
+)
+def test_other_tables_are_listed(public_data, file, column):
+    with pytest.raises(InputError, match=f"{column}.*needs two or more"):
+        read_catalog(public_data / "formats" / file)
+    assert column in preview(public_data / "formats" / file)[0]
+
+
+def test_posteriors_are_sent_to_the_audit(public_data):
+    with pytest.raises(InputError, match=r"qp ensemble.*photoz audit"):
+        read_catalog(public_data / "formats/output_BPZ_lite.hdf5")

@@ -9,11 +9,13 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from photoz_core.errors import InputError
+from photoz_core.io.formats.characters import count_lines, single_spaced
 from photoz_core.io.formats.layout import FILLER, Layout, find_layout, units_in
 from photoz_core.io.request import Request
 from photoz_core.io.table import Table
@@ -52,12 +54,10 @@ def read_text(content: bytes | mmap.mmap, name: str, request: Request) -> Table:
     }
     # A row takes at least a byte for each column, so most files need no count.
     if request.head is None and len(content) > request.limits.rows * layout.width:
-        blocks = range(0, len(content), HEAD_BYTES)
-        lines = sum(content[start : start + HEAD_BYTES].count(b"\n") for start in blocks)
-        request.limits.check(name, rows=lines - 1)
+        request.limits.check(name, rows=count_lines(np.frombuffer(content, np.uint8)) - 1)
     columns: _Columns | None = None
     units: dict[str, str] = {}
-    if request.head is None and layout.separator != " ":
+    if request.head is None:
         columns = _parse_untouched(content, head, layout, types)
     if columns is None:
         text = head if request.head is not None else "\n" + decode(content[:])
@@ -75,17 +75,20 @@ def _parse_untouched(
     skip = head.count("\n", 0, layout.start)
     if pa.float64() not in types.values():  # nothing would catch a repeated header
         return None
+    characters = np.frombuffer(content, np.uint8)
+    if layout.separator == " ":
+        characters = single_spaced(characters)
     try:
-        parsed = _parse(pa.py_buffer(content), layout, {0: pa.string(), **types}, skip)
+        parsed = _parse(pa.py_buffer(characters), layout, {0: pa.string(), **types}, skip)
     except pa.ArrowInvalid:
         return None
     first = parsed["0"]
     if first.null_count or (first.type == pa.string() and not _all_rows(first)):
         return None
-    if content.find(b'"') >= 0:  # an open quotation mark swallows the lines after it
-        lines = content[:].rstrip().count(b"\n") + 1
-        if parsed.num_rows != lines - skip:
-            return None
+    # An open quotation mark swallows the lines after it.
+    quoted = content.find(b'"', layout.start) >= 0
+    if quoted and parsed.num_rows != count_lines(np.frombuffer(content, np.uint8)) - skip:
+        return None
     return {layout.names[index]: parsed[str(index)] for index in types}
 
 
