@@ -111,7 +111,10 @@ def _gunzipped(packed: BinaryIO, name: str, limits: Limits) -> Iterator[BinaryIO
         path = Path(folder, "unpacked")
         with gzip.GzipFile(fileobj=packed) as source, path.open("wb") as file:
             while block := source.read(_BLOCK):
-                limits.check(name, size=file.tell() + len(block))
+                # Judged by what has been read so far, which stops a bomb early.
+                so_far = limits_of_file(packed.tell(), local=True)
+                for each in (limits, so_far):
+                    each.check(name, size=file.tell() + len(block))
                 file.write(block)
         with path.open("rb") as stream:
             if peek(stream, 2) == b"\x1f\x8b":  # astropy would unpack it again, without a limit
