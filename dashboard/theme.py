@@ -37,6 +37,7 @@ MATERIAL = {
 PAGE = {"& .header": {"backgroundColor": "#1b3a57", "color": "white", "boxShadow": "none"}}
 MENU = {
     "& button": {"color": "#c5d5e5", "border": 0, "textTransform": "none", "fontSize": 15, "px": 2},
+    "whiteSpace": "nowrap",
     "& button.Mui-selected, & button.Mui-selected:hover": {
         "color": "white !important",
         "backgroundColor": "#ffffff26 !important",

@@ -127,11 +127,12 @@ class Slot:
 def _account(outcome: Attempt, in_use: Catalog | None) -> str:
     first_rows = paragraphs(["The first rows:"], "muted") + grid(outcome.names, outcome.first_rows)
     if outcome.catalog is None:
-        words = (
-            outcome.problem.question if isinstance(outcome.problem, Question) else outcome.problem
-        )
+        words = str(problem := outcome.problem)
+        if isinstance(problem, Question):
+            advice = "choose an answer, or edit the mapping" if problem.options else "say so below"
+            words = f"{problem.question}; {advice}."
         kept = [f"{in_use.name}, as it was last read, stays in use."] if in_use else []
-        return first_rows + paragraphs([str(words)], "problem") + paragraphs(kept, "muted")
+        return first_rows + paragraphs([words], "problem") + paragraphs(kept, "muted")
     reading, columns = outcome.catalog.reading, outcome.columns
     assert reading is not None
     assert columns is not None
