@@ -40,3 +40,13 @@ def needs_estimator(*names: str) -> Rule:
     return lambda experiment: (
         None if experiment.estimator in names else f"Only for {' and '.join(names)}."
     )
+
+
+def needs_shift(experiment: Any) -> str | None:
+    return "A matched control has no shift to cure." if experiment.matched_control else None
+
+
+def needs_remedy(name: str) -> Rule:
+    return lambda experiment: (
+        None if name in experiment.remedies else f"Only for the remedy {name}."
+    )

@@ -8,6 +8,12 @@ from typing import Any
 from photoz_core.errors import InputError
 
 LARGEST_OFFSET = 5
+REMEDIES: dict[str, str] = {
+    "match-noise": "Match the noise",
+    "reweight": "Reweight",
+    "recalibrate": "Recalibrate",
+    "trim": "Trim",
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,16 @@ def _tidy_offsets(value: Any) -> tuple[tuple[str, float], ...]:
     )
 
 
+def _tidy_remedies(value: Any) -> tuple[str, ...]:
+    names = _words(value.lower()) if isinstance(value, str) else value
+    if isinstance(names, list | tuple | set | frozenset) and all(
+        isinstance(name, str) and name in REMEDIES for name in names
+    ):
+        return tuple(name for name in REMEDIES if name in names)
+    raise InputError(f"Remedies must be any of {', '.join(REMEDIES)}, with commas between.")
+
+
+REMEDY_NAMES = Listing("match-noise,reweight", _tidy_remedies, ",".join)
 BANDS = Listing("g,r,z", _tidy_bands, ",".join)
 OFFSETS = Listing(
     "g=0.05,z=-0.02", _tidy_offsets, lambda pairs: ",".join(f"{band}={by!r}" for band, by in pairs)

@@ -22,6 +22,10 @@ class Result:
     explanation: the verdict in one sentence, with the likely cause.
     seconds: selecting, fitting, predicting and diagnosing; not loading or compiling.
     shortcuts: what a preview left out, such as "32 trees"; empty for a final result.
+    before: the same experiment without its remedies, on the same test galaxies before any were
+        trimmed. Only a final result with remedies has it.
+    alternative: the same with recalibration's spectra simply added to the training set. Only a
+        final result with that remedy has it.
     """
 
     experiment: Experiment
@@ -35,6 +39,8 @@ class Result:
     notes: tuple[str, ...]
     seconds: float
     shortcuts: tuple[str, ...] = ()
+    before: "Result | None" = None
+    alternative: "Result | None" = None
 
     @property
     def metrics(self) -> Metrics:

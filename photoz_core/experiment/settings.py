@@ -8,11 +8,13 @@ from photoz_core.errors import InputError
 from photoz_core.experiment.applicability import (
     needs_estimator,
     needs_one_catalogue,
+    needs_remedy,
+    needs_shift,
     needs_simulated,
     needs_target,
 )
 from photoz_core.experiment.knobs import Knob, knob, knobs_of
-from photoz_core.experiment.listings import BANDS, OFFSETS
+from photoz_core.experiment.listings import BANDS, OFFSETS, REMEDY_NAMES
 
 ESTIMATOR_LABELS = {
     "forest": "Random forest",
@@ -181,6 +183,22 @@ class Experiment:
         choices={"automatic": "Automatic", "panstarrs": "Pan-STARRS", "same": "Same as training"},
         why_not=needs_target,
     )  # fmt: skip
+    remedy: Any = knob(
+        None, "Remedies", "What to do about a target that differs from the training set.",
+        kind=tuple, section="Remedies", listing=REMEDY_NAMES, unset="none", why_not=needs_shift,
+    )  # fmt: skip
+    assumed_scatter: float | None = knob(
+        None, "Assumed scatter",
+        "The scatter between the surveys in each band, if not learnt from galaxies in both.",
+        kind=float, section="Remedies", bounds=(0, 2), slider=(0, 0.3), step=0.01, unit="mag",
+        unset="learnt", why_not=needs_remedy("match-noise"),
+    )  # fmt: skip
+    target_spectra: int = knob(
+        1000, "Target spectra",
+        "How many target galaxies get a spectrum to recalibrate on; they leave the test set.",
+        section="Remedies", bounds=(20, 1_000_000), slider=(50, 5000),
+        why_not=needs_remedy("recalibrate"),
+    )  # fmt: skip
     estimator: Any = knob(
         "forest", "Estimator", "The method that turns photometry into p(z).",
         section="Estimator", choices=ESTIMATOR_LABELS,
@@ -284,6 +302,11 @@ class Experiment:
             for name, declared in KNOBS.items()
             if (value := getattr(self, name)) != getattr(other, name)
         ]
+
+    @property
+    def remedies(self) -> tuple[str, ...]:
+        """The remedies that are in force."""
+        return () if needs_shift(self) else self.remedy or ()
 
     def inapplicable(self) -> dict[str, str]:
         """The knobs that mean nothing for this experiment, each with the reason."""

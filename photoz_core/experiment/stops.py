@@ -6,6 +6,7 @@ import numpy as np
 
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.knobs import Knob
+from photoz_core.experiment.listings import REMEDIES
 
 SWEEP_POINTS = 7
 _ROUND_NUMBERS = sorted(
@@ -47,6 +48,8 @@ def sweep_values(knob: Knob, extent: Extent) -> list[Any]:
         return [extent.bands[:count] for count in range(2, len(extent.bands) + 1)]
     if knob.name == "target_offsets":
         return [((extent.band, offset),) for offset in (-0.1, -0.05, -0.02, 0.02, 0.05, 0.1)]
+    if knob.name == "remedy":
+        return [None, *((name,) for name in REMEDIES)]
     if not knob.bounds:
         return []
     if is_logarithmic(knob):
