@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from photoz_core.arrays import Floats, Rows
 from photoz_core.catalog import Catalog
@@ -94,6 +95,25 @@ class Forest(Estimator):
             return None
         self.trees = trees
         return f"{trees} trees"
+
+    def out_of_bag(self, catalog: Catalog) -> Posteriors:
+        """Each galaxy's posterior from only the trees whose bags would not hold it.
+
+        For training galaxies these are held-out predictions, from about 37% of the trees.
+        """
+        check_is_fitted(self)
+        trees, members, edges, mapping = self.trees_, self.members_, self.edges_, self.mapping_
+        if not members.equal_trees:
+            raise InputError("A pooled forest seats every galaxy in every tree; use 'smoothed'.")
+        x, smoothing = self.features_.of(catalog), _smoothing(len(trees.keys) * (1 - BAG_SHARE))
+
+        def batch(rows: Rows) -> Batch:
+            histograms, _ = pool_leaves(trees, members, x[rows], catalog.parent[rows])
+            cdfs = smooth_cdfs(histograms, smoothing, mapping)
+            cdfs[~histograms.any(axis=1)] = np.nan
+            return Batch(edges, cdfs)
+
+        return ComputedPosteriors(edges, np.argsort(find_leaves(trees, 0, x), kind="stable"), batch)
 
     def _fit(self, training: Catalog) -> None:
         if self.posterior not in POSTERIORS:
