@@ -42,10 +42,10 @@ def pit_curves(pit: Floats, weights: Floats) -> PitCurves:
     )
 
 
-def ks_error(size: float) -> float:
-    """The KS distance that a uniform sample passes 5% of the time, after Stephens (1970)."""
+def ks_error(size: float, looks: int = 1) -> float:
+    """The KS distance that any of `looks` uniform samples passes 5% of the time (Stephens 1970)."""
     root = np.sqrt(size)
-    return float(kolmogi(FALSE_ALARMS) / (root + 0.12 + 0.11 / root))
+    return float(kolmogi(FALSE_ALARMS / looks) / (root + 0.12 + 0.11 / root))
 
 
 def distances(pit: Floats, weights: Floats) -> tuple[float, float]:

@@ -1,13 +1,24 @@
 """Metrics in ranges of an observed quantity, where a flat global PIT can hide a failure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
 
 from photoz_core.arrays import Floats
 from photoz_core.diagnostics import pit, weighted
 from photoz_core.diagnostics.metrics import Metrics, measure
 from photoz_core.diagnostics.scores import Scores
+from photoz_core.diagnostics.verdict import KS_LIMIT, pit_symptom
+
+FAILING_PARTS = 5
+
+
+class Diagnosed(Protocol):
+    @property
+    def galaxies(self) -> Scores: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,3 +45,36 @@ def slice_scores(scores: Scores, values: Floats, edges: Sequence[float]) -> list
         for low, high in pairwise(edges)
         if len(inside := scores[(values >= low) & (values < high)].judged())
     ]
+
+
+def equal_edges(values: Floats, parts: int) -> list[float]:
+    """Edges of up to `parts` ranges that hold equally many of the finite values."""
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return []
+    edges = np.unique(np.quantile(finite, np.linspace(0, 1, parts + 1)))
+    return [*edges[:-1].tolist(), float(np.nextafter(edges[-1], np.inf))]
+
+
+def failing_slice(diagnosis: Diagnosed, quantities: Mapping[str, Floats]) -> str | None:
+    """A clause on the fifth of the galaxies, by any of the quantities, whose PIT is worst.
+
+    None unless one is over the limit by more than its sampling error, which allows for how many
+    are looked at.
+    """
+    scores, worst, clause = diagnosis.galaxies, 0.0, None
+    for name, values in quantities.items():
+        edges = equal_edges(values, FAILING_PARTS)
+        for low, high in pairwise(edges):
+            if not len(inside := scores[(values >= low) & (values < high)].judged()):
+                continue
+            distance, _ = pit.distances(inside.pit, inside.weight)
+            error = pit.ks_error(
+                weighted.effective_size(inside.weight), FAILING_PARTS * len(quantities)
+            )
+            if (excess := distance - KS_LIMIT - error) > worst:
+                ends = [f"{low:.3g} <"] * (edges[0] < low and high < edges[-1])
+                where = f"> {low:.3g}" if high == edges[-1] else f"< {high:.3g}"
+                worst = excess
+                clause = f"but {pit_symptom(inside, distance)} at {' '.join([*ends, name, where])}"
+    return clause

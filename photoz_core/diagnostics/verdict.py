@@ -82,11 +82,16 @@ def judge(scores: Scores, metrics: Metrics, *, ks_error: float, marginal_error: 
 def _symptom(scores: Scores, ks: Check, marginal: Check) -> str:
     if ks.verdict is not Verdict.MISCALIBRATED:
         return f"the predicted n(z) lies too {'low' if marginal.value > 0 else 'high'}"
+    return pit_symptom(scores, ks.value)
+
+
+def pit_symptom(scores: Scores, distance: float) -> str:
+    """In words, why a PIT lies at this KS distance from uniform."""
     # The PIT's first two Legendre terms, each scaled to the KS distance that it alone would give.
     centred = 2 * scores.pit - 1
     slope = 3 / 4 * weighted.mean(centred, scores.weight)
     bowl = 5 / (6 * np.sqrt(3)) * weighted.mean((3 * centred**2 - 1) / 2, scores.weight)
-    if max(abs(slope), abs(bowl)) < ks.value / 4:
+    if max(abs(slope), abs(bowl)) < distance / 4:
         return "posteriors have the wrong shape"
     symptoms = []
     if abs(slope) >= abs(bowl) / 2:
