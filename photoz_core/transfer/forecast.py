@@ -77,13 +77,14 @@ class Forecast:
 
     def __repr__(self) -> str:
         support, expected = self.support, self.expected
+        lead = "Expected" if self.verdict is Outlook.SAFE else "Expected at best"
         return "\n".join(
             [
                 self.explanation,
                 f"{support.unsupported_share:.1%} of the target is unsupported; the training set "
                 f"is worth {support.effective_size:,.0f} galaxies; the sets are "
                 f"{self.distance:.2f} apart, in {self.band}.",
-                f"Expected: sigma_nmad {expected.sigma_nmad:.4f}, outliers "
+                f"{lead}: sigma_nmad {expected.sigma_nmad:.4f}, outliers "
                 f"{expected.outlier_fraction:.1%}, CRPS {expected.crps:.4f}, "
                 f"PIT KS {expected.pit_ks:.3f}.",
                 self.blind_spots,
@@ -134,7 +135,7 @@ def _judge(gravest: Sign, galaxies: int) -> tuple[Outlook, str]:
         return Outlook.UNSAFE if gravest.gravity >= 1 else Outlook.AT_RISK, gravest.clause
     if galaxies < FEWEST_GALAXIES:
         return Outlook.AT_RISK, f"with only {galaxies} galaxies, a shift could go unseen"
-    return Outlook.SAFE, "the training set covers the target, and their photometry agrees"
+    return Outlook.SAFE, "the training set covers the target, and their photometry is alike"
 
 
 def _cover_signs(support: Support, pair: Pair) -> Iterator[Sign]:
@@ -149,8 +150,8 @@ def _cover_signs(support: Support, pair: Pair) -> Iterator[Sign]:
         name="support",
         clause=f"{share:.0%} of the target lies outside the training set{where}",
         size=share,
-        limit=0.04,
-        grave=0.2,
+        limit=0.05,
+        grave=0.25,
         chance=usual + 3 * float(np.sqrt(usual * (1 / len(ours) + 1 / len(theirs)))),
     )
     yield Sign(
@@ -188,7 +189,7 @@ def _redshift_sign(pair: Pair, scores: Scores, forest: Forest) -> Sign:
         clause=f"the target's colours imply {'higher' if drift > 0 else 'lower'} redshifts "
         "than the training set has at the same magnitude",
         size=abs(drift),
-        limit=0.06,
+        limit=0.1,
         grave=0.5,
         chance=pair.chance,
     )

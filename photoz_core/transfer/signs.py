@@ -16,8 +16,10 @@ from photoz_core.transfer.space import Space
 from photoz_core.transfer.weights import DensityRatio
 
 _NEIGHBOURS = 8
-# Chance takes one sign this many standard errors out about once in 400 forecasts.
+# What counts as chance: standard errors for one number, and a probability for several at once.
 _ERRORS, _FALSE_ALARMS = 3.0, 0.005
+# A smaller difference in depth, in magnitudes, is not named as the cause of scatter.
+_TELLING_DEPTH = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +94,10 @@ class Pair:
 
 def photometric_signs(pair: Pair) -> Iterator[Sign]:
     yield _gaps(pair)
-    yield from _depth(pair)
+    if depth := _depth(pair):
+        yield depth
     if len(pair.space.bands) > 1:
-        yield from _locus(pair)
+        yield from _locus(pair, depth)
 
 
 def _gaps(pair: Pair) -> Sign:
@@ -113,7 +116,7 @@ def _gaps(pair: Pair) -> Sign:
     )
 
 
-def _depth(pair: Pair) -> Iterator[Sign]:
+def _depth(pair: Pair) -> Sign | None:
     """From the stated errors, in the band where they differ most."""
     signs = []
     for band, name in enumerate(pair.space.bands):
@@ -122,7 +125,7 @@ def _depth(pair: Pair) -> Iterator[Sign]:
         if not all(w.any() for w in weights):
             continue
         (low, ours, high), (_, theirs, _) = (
-            POGSON * np.log(weighted.quantiles(error[w > 0], w[w > 0], 0.16, 0.5, 0.84))
+            (POGSON * np.log(weighted.quantiles(error[w > 0], w[w > 0], 0.16, 0.5, 0.84))).tolist()
             for error, w in zip(errors, weights, strict=True)
         )
         sense = "shallower" if theirs > ours else "deeper"
@@ -131,16 +134,15 @@ def _depth(pair: Pair) -> Iterator[Sign]:
                 name="depth",
                 clause=f"the target is {abs(theirs - ours):.1f} mag {sense} in {name}",
                 size=abs(theirs - ours),
-                limit=0.2,
-                grave=1.0 if theirs > ours else 3.0,
+                limit=0.5,
+                grave=1.5 if theirs > ours else 3.0,
                 chance=pair.chance * (high - low),
             )
         )
-    if signs:
-        yield max(signs, key=lambda sign: (sign.warns, sign.gravity))
+    return max(signs, key=lambda sign: (sign.warns, sign.gravity), default=None)
 
 
-def _locus(pair: Pair) -> Iterator[Sign]:
+def _locus(pair: Pair, depth: Sign | None) -> Iterator[Sign]:
     """Scatter takes galaxies away from their training neighbours, and offsets to one side."""
     known, labels = pair.points[0], pair.sets[0].parent
     radii, sides = [], []
@@ -150,13 +152,16 @@ def _locus(pair: Pair) -> Iterator[Sign]:
         step = (points - known[rows].mean(axis=1))[:, 1:]
         sides.append(step / np.maximum(radii[-1], 1e-6)[:, None])
     spread = pair.drift(*radii)
+    sense = "more" if spread > 0 else "less"
+    clause = f"the target's colours scatter {sense} than the training set's at the same magnitude"
+    if depth and depth.size > max(_TELLING_DEPTH, depth.chance):
+        clause = f"{depth.clause}, and its colours scatter {sense}"
     yield Sign(
         name="scatter",
-        clause=f"the target's colours scatter {'more' if spread > 0 else 'less'} "
-        "than the training set's at the same magnitude",
+        clause=clause,
         size=abs(spread),
-        limit=0.08,
-        grave=0.5,
+        limit=0.2,
+        grave=0.6,
         chance=pair.chance,
     )
     yield _offset(pair, *sides)
@@ -175,7 +180,7 @@ def _offset(pair: Pair, ours: Floats, theirs: Floats) -> Sign:
         clause="the target's colours are shifted, most as if it were too "
         f"{'faint' if along[band] > 0 else 'bright'} in {pair.space.bands[band]}",
         size=float(np.sqrt(shift @ precision @ shift)),
-        limit=0.08,
-        grave=0.5,
+        limit=0.2,
+        grave=0.6,
         chance=pair.error * float(np.sqrt(chi2.isf(_FALSE_ALARMS, colours))),
     )

@@ -125,7 +125,7 @@ def time_calls():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--family", choices=["tuning", "validation"], default="validation")
-    parser.add_argument("--scenarios", type=int, default=360)
+    parser.add_argument("--scenarios", type=int, default=600)
     parser.add_argument("--speed", action="store_true", help="time the calls instead")
     arguments = parser.parse_args()
     with pz.Job(threads=1).active():
