@@ -14,6 +14,7 @@ _HOMES = {
     "Catalog": "catalog",
     "Columns": "io",
     "Diagnosis": "diagnostics",
+    "Ensemble": "estimators",
     "ErrorAwareProcess": "estimators",
     "Estimator": "estimators",
     "Experiment": "experiment.settings",

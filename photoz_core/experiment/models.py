@@ -5,6 +5,7 @@ from collections.abc import Callable
 from sklearn.base import clone
 
 from photoz_core.estimators import (
+    Ensemble,
     ErrorAwareProcess,
     Estimator,
     Forest,
@@ -24,6 +25,7 @@ MAKERS: dict[str, Callable[[], Estimator]] = {
     "templates": TemplateFit,
     "knn": Regressor.knn,
     "boosting": Regressor.boosting,
+    "ensemble": Ensemble,
 }
 
 

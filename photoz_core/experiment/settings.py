@@ -25,6 +25,7 @@ ESTIMATOR_LABELS = {
     "templates": "Template fit",
     "knn": "Nearest neighbours",
     "boosting": "Gradient boosting",
+    "ensemble": "Ensemble",
 }
 MOST_GALAXIES = 1_000_000_000
 

@@ -1,4 +1,4 @@
-"""GPz with RAIL's defaults, run by process.py under an interpreter that lacks our package.
+"""GPz with RAIL's defaults, run by dc2.py under an interpreter that lacks our package.
 
 Reads training.npz and test.npz in the working folder, and writes answer.npz there.
 """

@@ -1,31 +1,22 @@
-"""The Gaussian processes against their peers: python -m tests.benchmarks.process
+"""The Gaussian process against a peer: python -m tests.benchmarks.process
 
-`gp` is timed against SR-VP in plain NumPy, which is handed our hyperparameters for nothing, and
-`gp-errors` against RAIL's GPz. All run on one thread, and fit and predict with variances.
+`gp` is timed against SR-VP in plain NumPy, which is handed our hyperparameters for nothing.
+Both run on one thread, and fit and predict with variances. `gp-errors` meets GPz in dc2.py.
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
-from shutil import which
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from threadpoolctl import threadpool_limits
 
 import photoz_core as pz
-from photoz_core.estimators import ErrorAwareProcess, GaussianProcess
-from tests.benchmarks.dc2 import ONE_THREAD, rail_columns, row
+from photoz_core.estimators import GaussianProcess
 from tests.benchmarks.measuring import against, best_times, print_table
 
 SIZES = {"paper": (23_638, 107_216), "small": (2_000, 10_000)}
 LEAST_SPEEDUP, MOST_RMS_RATIO = 3, 1.005
-LEAST_GPZ_SPEEDUP, MOST_CRPS, MOST_KS = 4, 0.0501, 0.02
-WORKER = Path(__file__).resolve().with_name("gpz_worker.py")
 
 
 def plain_srvp(x, z, x_test, alpha, beta, noise, rank):
@@ -83,69 +74,16 @@ def against_numpy(training, test, repeats):
     print()
 
 
-def has_gpz(python):
-    code = "import rail.estimation.algos.gpz"
-    return subprocess.run([python, "-c", code], capture_output=True).returncode == 0
-
-
-def gpz(python, training, test):
-    """Its CPU seconds and its metrics."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder, "training.npz"), redshift=training.redshift, **rail_columns(training))
-        np.savez(Path(folder, "test.npz"), **rail_columns(test))
-        subprocess.run(
-            [python, WORKER], cwd=folder, env=os.environ | ONE_THREAD, stdout=sys.stderr, check=True
-        )
-        with np.load(Path(folder, "answer.npz")) as answer:
-            posteriors = pz.GaussianPosteriors(answer["mean"], answer["sigma"])
-            return float(answer["seconds"]), pz.diagnose(posteriors, test.redshift)
-
-
-def against_gpz(python, repeats):
-    """Our time includes every diagnostic, since posteriors are laid out only when asked for."""
-    benchmark = pz.run(pz.preset("dc2-benchmark"))
-    training, test = benchmark.training, benchmark.test
-
-    def ours():
-        return pz.diagnose(ErrorAwareProcess().fit(training).predict(test), test.redshift)
-
-    times, answers = best_times({"ours": ours}, repeats, time.process_time)
-    metrics = answers["ours"].metrics
-    rows = [row("gp-errors", times["ours"], answers["ours"])]
-    targets = [
-        against(f"CRPS at most {MOST_CRPS}", metrics.crps <= MOST_CRPS),
-        against(f"PIT KS at most {MOST_KS}", metrics.pit_ks <= MOST_KS),
-    ]
-    if has_gpz(python):
-        seconds, diagnosis = gpz(python, training, test)
-        rows.append(row("GPz", seconds, diagnosis))
-        speedup = seconds / times["ours"]
-        met = speedup > LEAST_GPZ_SPEEDUP
-        targets.append(against(f"{speedup:.0f}x less CPU, over {LEAST_GPZ_SPEEDUP}x", met))
-    else:
-        rows.append(["GPz", "skipped: not installed; see --peer-python"])
-    print(f"DC2: {len(training):,} training and {len(test):,} test galaxies.\n")
-    print_table(["", "CPU seconds", "CRPS", "sigma_nmad", "Outliers", "PIT KS"], rows)
-    print("\n".join(f"- {target}" for target in targets))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=[*SIZES, "dc2"], help="Run one comparison.")
-    parser.add_argument(
-        "--peer-python", default=sys.executable, help="An interpreter with pz-rail-gpz-v1."
-    )
+    parser.add_argument("--only", choices=SIZES, help="Run one comparison.")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    if not (python := which(options.peer_python)):
-        parser.error(f"there is no interpreter at {options.peer_python}")
     with pz.Job(threads=1).active(), threadpool_limits(1):
         for name, (training, test) in SIZES.items():
             if options.only in (None, name):
                 galaxies = pz.simulate("des-dune")
                 against_numpy(galaxies[:training], galaxies[-test:], options.repeats)
-        if options.only in (None, "dc2"):
-            against_gpz(Path(python).absolute(), options.repeats)
 
 
 if __name__ == "__main__":

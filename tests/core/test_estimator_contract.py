@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from photoz_core.diagnostics import diagnose
 from photoz_core.errors import Cancelled, InputError
 from photoz_core.estimators import (
+    Ensemble,
     ErrorAwareProcess,
     Forest,
     GaussianProcess,
@@ -37,6 +38,7 @@ ESTIMATORS = [
     TemplateFit(prior=True, filters=LEGACY),
     GaussianProcess(rank=60),
     ErrorAwareProcess(rank=60),
+    Ensemble(networks=2, network_steps=100, forest_trees=30),
 ]
 
 TRAINING, TARGET = toy(1200), toy(1100, seed=1)
