@@ -20,6 +20,23 @@ class Markup(JSComponent):
     """
 
 
+class Threshold(JSComponent):
+    """A line on the page, which says whether the user has scrolled down to it."""
+
+    reached = param.Boolean(False)
+
+    _esm: ClassVar[str] = """
+    export function render({ model, el }) {
+      const note = changes => {
+        const { isIntersecting, boundingClientRect: box } = changes.at(-1)
+        model.reached = isIntersecting || (box.width > 0 && box.top < 200)
+      }
+      el.style.height = "1px"
+      new IntersectionObserver(note).observe(el)
+    }
+    """
+
+
 class Tab(JSComponent):
     """The user's browser tab: it says what it has painted and when the hand lets go, and keeps
     its address current.

@@ -11,7 +11,7 @@ from bokeh.embed import components
 from bokeh.resources import Resources
 
 from dashboard import plots, theme
-from dashboard.plots import summary
+from dashboard.plots import outlook, summary
 from dashboard.plots.density import DENSITY, draw_density
 from dashboard.plots.figures import panels_of, still, stills
 from dashboard.plots.printing import picture
@@ -96,6 +96,8 @@ def result_page(result: Result) -> str:
     report.figures(stills(result, "qq", "magnitudes"))
     for note in result.notes:
         report.text(note)
+    report.text("Forecast from photometry alone", "h2")
+    report.markup(outlook.section(result.forecast, result))
     report.text("Metrics", "h2")
     report.table(
         ["Metric", "Value"],

@@ -35,6 +35,7 @@ def warm_up() -> None:
         runner.warm_up(estimator)
     frame = Composer(Offer()).compose(View(Offer().opening), preview=True)
     assert frame.result is not None
+    frame.result.forecast.to_dict()
     hv.render(density_plot(frame.result), backend="bokeh")
     # What exists now lives for good; sparing the collector from walking it avoids long stalls.
     gc.collect()

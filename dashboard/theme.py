@@ -21,8 +21,9 @@ SERIES = (
     ("#b5a000", "star"),
     ("#e377c2", "plus"),
     ("#a0714f", "hex"),
+    ("#d6336c", "square_pin"),
 )
-MARKER_SIGNS = dict(zip((marker for _, marker in SERIES), "●■▲◆▼★✚⬢", strict=True))
+MARKER_SIGNS = dict(zip((marker for _, marker in SERIES), "●■▲◆▼★✚⬢✦", strict=True))
 
 FONT = "'Helvetica Neue', 'Segoe UI', Arial, 'Liberation Sans', sans-serif"
 MATERIAL = {

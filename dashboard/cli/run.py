@@ -61,13 +61,13 @@ def _run(request: Request, paths: dict[str, list[Path]]) -> tuple[dict[str, Any]
 
     experiment = request.experiment
     testable = can_be_tested(experiment)
-    if not testable and (paths["report"] or paths["figure"] or not paths["out"]):
+    if not testable and (paths["report"] or paths["figure"]):
         raise InputError(
-            f"{experiment.target.name} has no true redshifts to test against; "
-            "ask only for its estimates, with --out FILE."
+            f"{experiment.target.name} has no true redshifts to plot; "
+            "ask for its estimates, with --out FILE."
         )
     result = run(experiment) if testable else None
-    estimates = estimate(experiment) if paths["out"] else None
+    estimates = estimate(experiment) if paths["out"] or not testable else None
     for path in paths["out"]:
         assert estimates is not None
         estimates.write(path)
@@ -81,9 +81,8 @@ def _run(request: Request, paths: dict[str, list[Path]]) -> tuple[dict[str, Any]
             "n_test": 0,
             "n_target": len(estimates.galaxies),
         }
-        return {**counts, "verdict": None, "metrics": None, "notes": estimates.notes}, repr(
-            estimates
-        )
+        answer = {"verdict": None, "metrics": None, "forecast": estimates.forecast.to_dict()}
+        return {**counts, **answer, "notes": estimates.notes}, f"{estimates.forecast}\n{estimates}"
     if paths["report"] or paths["figure"]:
         from dashboard import report
 

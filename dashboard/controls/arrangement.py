@@ -18,6 +18,7 @@ from dashboard.controls.widgets import (
     Logarithmic,
     MagnitudeRange,
     Offsets,
+    Remedies,
 )
 from dashboard.offer import Offer
 from photoz_core.experiment.extent import Extent
@@ -41,12 +42,18 @@ def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
         return Choice(
             knob, listener, lambda extent: unset | {b: b for b in (extent.bands if extent else ())}
         )
+    if knob.name == "remedy":
+        return Remedies(knob, listener)
     if knob.listing:
         return Offsets(knob, listener) if knob.slider else Bands(knob, listener)
     if knob.kind is bool:
         widget = pmui.Switch(label=knob.label, description=knob.help, size="small", **SPACING)
         return Control((knob,), widget, listener)
-    return Logarithmic(knob, listener) if is_logarithmic(knob) else Amount(knob, listener)
+    return (
+        Logarithmic(knob, listener)
+        if is_logarithmic(knob) or knob.unset
+        else Amount(knob, listener)
+    )
 
 
 class Controls:

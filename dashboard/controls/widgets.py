@@ -11,6 +11,7 @@ from bokeh.models import PrintfTickFormatter
 from dashboard.panel_tuning import without_debounce
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.knobs import Knob
+from photoz_core.experiment.listings import REMEDIES
 from photoz_core.experiment.settings import KNOBS, Experiment
 from photoz_core.experiment.stops import round_stops, span_of
 
@@ -18,6 +19,7 @@ from photoz_core.experiment.stops import round_stops, span_of
 Listener = Callable[[dict[str, Any], bool], None]
 
 SPACING = {"sizing_mode": "stretch_width", "margin": (5, 10)}
+_UNSET = -1  # a slider cannot hold None
 
 
 class Control:
@@ -87,14 +89,12 @@ class Logarithmic(Control):
         numbers = set(round_stops(knob, extent)) | ({value} - {None})
         stops = {f"{number:,.10g}": number for number in sorted(numbers)}
         if knob.unset:
-            # The slider cannot hold None, and no stop is zero.
-            stops = (
-                {knob.unset: 0} | stops if knob.unset == "automatic" else stops | {knob.unset: 0}
-            )
-        return {"options": stops, "value": value or 0}
+            unset = {knob.unset: _UNSET}
+            stops = stops | unset if knob.unset in ("all", "off", "unlimited") else unset | stops
+        return {"options": stops, "value": _UNSET if value is None else value}
 
     def _settings(self) -> dict[str, Any]:
-        return {self.knob.name: self.widget.value or None}
+        return {self.knob.name: None if self.widget.value == _UNSET else self.widget.value}
 
 
 class Amount(Control):
@@ -175,6 +175,17 @@ class Bands(Control):
     def _settings(self) -> dict[str, Any]:
         chosen = [band for band in self.widget.options if band in self.widget.value]
         return {self.knob.name: None if chosen == self.widget.options else chosen}
+
+
+class Remedies(Control):
+    def __init__(self, knob: Knob, listener: Listener) -> None:
+        options = {label: name for name, label in REMEDIES.items()}
+        super().__init__(
+            (knob,), pmui.CheckBoxGroup(options=options, inline=False, **SPACING), listener
+        )
+
+    def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
+        return {"value": list(values[0] or ())}
 
 
 class Offsets(Control):

@@ -12,6 +12,7 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh
 import numpy as np
+from bokeh.models import BoxSelectTool
 from numpy.typing import ArrayLike
 
 from photoz_core.arrays import Floats
@@ -99,6 +100,7 @@ class Drawing:
     xlim: Span | None = None
     ylim: Span | None = None
     xlabel: str | None = None
+    ylabel: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +113,7 @@ class Chart:
     options: Mapping[str, Any]
     borders: tuple[int, int, int, int] = (58, 46, 10, 6)
     zoomable: bool = False
+    selectable: bool = False
 
     def figure(self, drawing: Drawing, hook: Callable[[str, Any, Any], None] | None = None) -> Any:
         """`hook(name, plot, element)` is called for each layer as it is rendered."""
@@ -138,7 +141,9 @@ class Chart:
 
     def options_for(self, drawing: Drawing) -> dict[str, Any]:
         given = {
-            name: value for name in ("xlim", "ylim", "xlabel") if (value := getattr(drawing, name))
+            name: value
+            for name in ("xlim", "ylim", "xlabel", "ylabel")
+            if (value := getattr(drawing, name))
         }
         return {"xlim": (0, 1), "ylim": (0, 1), **self.options, **given}
 
@@ -147,6 +152,9 @@ class Chart:
         sides = (f"min_border_{side}" for side in ("left", "bottom", "right", "top"))
         figure.update(toolbar_inner=True, **dict(zip(sides, self.borders, strict=True)))
         figure.toolbar.logo = None
+        if self.selectable:  # it selects no glyph, and only reports its box
+            figure.add_tools(brush := BoxSelectTool(renderers=[]))
+            figure.toolbar.active_drag = brush
         if not self.options.get("show_frame", True):
             figure.outline_line_color = None
         if figure.legend:
@@ -185,6 +193,8 @@ class LiveChart:
                 axis.update(start=start, end=end, reset_start=start, reset_end=end)
         if drawing.xlabel and drawing.xlabel != shown.xlabel:
             self._plot.xaxis.axis_label = drawing.xlabel
+        if drawing.ylabel and drawing.ylabel != shown.ylabel:
+            self._plot.yaxis.axis_label = drawing.ylabel
 
     def settle(self) -> None:
         """Rescale what was held still."""

@@ -3,6 +3,7 @@
 from dashboard import theme
 from dashboard.plots.chart import Chart, Drawing, Fill, Line, box, points, steps
 from photoz_core.diagnostics import Diagnosis
+from photoz_core.diagnostics.pit import PitCurves
 
 CEILINGS = (2.2, 3.2, 5.3, 10.5, 21.0)
 
@@ -35,13 +36,11 @@ QQ = Chart(
 )
 
 
-def _ceiling(*diagnoses: Diagnosis | None) -> float:
-    tallest = max(max(*each.pit.density, each.pit.density_band[1]) for each in diagnoses if each)
-    return next((ceiling for ceiling in CEILINGS if ceiling >= tallest), CEILINGS[-1])
-
-
 def draw_pit(diagnosis: Diagnosis, pinned: Diagnosis | None = None) -> Drawing:
-    curves = diagnosis.pit
+    return draw_pit_curves(diagnosis.pit, pinned.pit if pinned else None)
+
+
+def draw_pit_curves(curves: PitCurves, pinned: PitCurves | None = None) -> Drawing:
     outline = steps(curves.edges, curves.density)
     layers = {
         "bars": outline,
@@ -50,8 +49,10 @@ def draw_pit(diagnosis: Diagnosis, pinned: Diagnosis | None = None) -> Drawing:
         "perfect": points([0, 1], [1, 1]),
     }
     if pinned:
-        layers["pinned"] = steps(pinned.pit.edges, pinned.pit.density)
-    return Drawing(layers=layers, ylim=(0, _ceiling(diagnosis, pinned)))
+        layers["pinned"] = steps(pinned.edges, pinned.density)
+    tallest = max(max(*each.density, each.density_band[1]) for each in (curves, pinned) if each)
+    ceiling = next((ceiling for ceiling in CEILINGS if ceiling >= tallest), CEILINGS[-1])
+    return Drawing(layers=layers, ylim=(0, ceiling))
 
 
 def draw_qq(diagnosis: Diagnosis, pinned: Diagnosis | None = None) -> Drawing:

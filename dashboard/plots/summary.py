@@ -22,8 +22,10 @@ STYLE = f"""
 .mark.calibrated {{ background: #12805c; }}
 .mark.undecided {{ background: #9a6a00; }}
 .mark.miscalibrated {{ background: #cf3f1f; }}
-.chip {{ border: {theme.RULE}; border-radius: 12px; padding: 2px 10px; font-size: 12px;
+.chip {{ border: {theme.RULE}; border-radius: 12px; padding: 0 9px; font: 12px/17px {theme.FONT};
   white-space: nowrap; color: {theme.MUTED}; }}
+.chips {{ display: grid; justify-items: end; gap: 2px; }}
+.chips > span {{ display: flex; gap: 6px; min-height: 19px; }}
 .chip.final {{ color: inherit; }}
 .tiles {{ display: flex; flex-wrap: wrap; gap: 8px; }}
 .tile[data-metric="sizes"] {{ flex-basis: 135px; }}
@@ -65,13 +67,19 @@ TILES = (
 )  # fmt: skip
 
 
-def headline(sentence: str, verdict: Verdict | None = None, chips: str = "") -> str:
+def headline(
+    sentence: str, verdict: Verdict | None = None, chips: str = "", spoken: str = ""
+) -> str:
     lead, colon, rest = escape(sentence).partition(":")
     text = f"<b>{lead}</b>{colon}{rest}" if verdict else escape(sentence)
     return (
-        f'<div class="headline">{_mark(verdict)}'
+        f'<div class="headline">{_mark(verdict, spoken)}'
         f'<span class="sentence" role="status">{text}</span>{chips}</div>'
     )
+
+
+def stacked(upper: str, lower: str) -> str:
+    return f'<span class="chips"><span>{upper}</span><span>{lower}</span></span>'
 
 
 def chip(text: str, kind: str = "") -> str:
@@ -86,11 +94,11 @@ def tiles(result: Result, pinned: Result | None = None) -> str:
     counts = f"{_count(result.n_train)} / {_count(result.n_test)}"
     exact = f"{result.n_train:,} training and {result.n_test:,} test galaxies"
     hint = (
-        f"Pinned: {_count(pinned.n_train)} / {_count(pinned.n_test)}"
+        f"{'Before' if pinned is result.before else 'Pinned'}: " f"{_count(pinned.n_train)} / {_count(pinned.n_test)}"
         if pinned
         else f"KS of their n(z): {result.redshift_ks:.3f}"
     )
-    cells.append(_tile("sizes", "Training / test", counts, hint, exact))
+    cells.append(tile("sizes", "Training / test", counts, hint, exact))
     return f'<div class="tiles">{"".join(cells)}</div>'
 
 
@@ -121,18 +129,18 @@ def html_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return f'<table class="results">{"".join(lines)}</table>'
 
 
-def _metric_tile(tile: Tile, result: Result, pinned: Result | None, check: Check | None) -> str:
-    value = getattr(result.metrics, tile.metric)
-    hint = tile.hint
+def _metric_tile(kind: Tile, result: Result, pinned: Result | None, check: Check | None) -> str:
+    value = getattr(result.metrics, kind.metric)
+    hint, against = kind.hint, "by remedy" if pinned is result.before else "on pinned"
     if pinned:
-        change = _number(value - getattr(pinned.metrics, tile.metric), "+" + tile.form.lstrip("+"))
-        hint = f'<span class="change">{change}</span> on pinned'
-    name = f"<span>{tile.name}</span>" + (_mark(check.verdict) if check else "")
-    definition = tile.definition + (f" (sampling error {check.error:.3f})" if check else "")
-    return _tile(tile.metric, name, _number(value, tile.form), hint, definition)
+        change = _number(value - getattr(pinned.metrics, kind.metric), "+" + kind.form.lstrip("+"))
+        hint = f'<span class="change">{change}</span> {against}'
+    name = f"<span>{kind.name}</span>" + (_mark(check.verdict) if check else "")
+    definition = kind.definition + (f" (sampling error {check.error:.3f})" if check else "")
+    return tile(kind.metric, name, _number(value, kind.form), hint, definition)
 
 
-def _tile(key: str, name: str, value: str, hint: str, definition: str) -> str:
+def tile(key: str, name: str, value: str, hint: str, definition: str) -> str:
     return (
         f'<div class="tile" data-metric="{key}" title="{escape(definition)}">'
         f'<div class="name">{name}</div><div class="value">{value}</div>'
@@ -140,12 +148,11 @@ def _tile(key: str, name: str, value: str, hint: str, definition: str) -> str:
     )
 
 
-def _mark(verdict: Verdict | None) -> str:
+def _mark(verdict: Verdict | None, spoken: str = "") -> str:
     if verdict is None:
         return '<span class="mark" aria-hidden="true">!</span>'
-    return (
-        f'<span class="mark {verdict}" role="img" aria-label="{verdict}">{_MARKS[verdict]}</span>'
-    )
+    return f'<span class="mark {verdict}" role="img" aria-label="{spoken or verdict}">'
+        f'{_MARKS[verdict]}</span>'
 
 
 def _number(value: float, form: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -69,6 +70,17 @@ class Plane:
     x: Span
     y: Span
     cells: int
+
+    @classmethod
+    def around(cls, x: Floats, y: Floats) -> Self:
+        """Over all but the outermost galaxies, with cells that hold some tens of them."""
+
+        def span(values: Floats) -> Span:
+            finite = values[np.isfinite(values)]
+            low, high = np.quantile(finite, [0.003, 0.997]) if finite.size else (0, 1)
+            return float(low) - 0.02, float(high) + 0.02
+
+        return cls(span(x), span(y), int(np.clip(np.sqrt(len(x) / 50), 5, 30)))
 
     def counts(self, x: Floats, y: Floats, weights: Floats | None = None) -> Floats:
         known = np.isfinite(x) & np.isfinite(y)

@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from sklearn.ensemble import RandomForestRegressor
 
 import photoz_core as pz
+from photoz_core.experiment.listings import REMEDIES
 from tests.browser.driving import Visitor, launch, serving
 
 TRAINING, TEST = 20_000, 10_000
@@ -76,6 +77,9 @@ def other_delays(visitor, query):
     for estimator in ("galpro", "gp", "gp-errors", "ann", "templates", "knn", "boosting"):
         watch(visitor.open(f"{query}&estimator={estimator}"))
         delays[estimator] = first_repaint(visitor, 3)
+    for remedy in REMEDIES:
+        watch(visitor.open(f"{query}&target_scatter=0.05&remedy={remedy}"))
+        delays[remedy] = first_repaint(visitor, 3)
     watch(visitor.open(query))
     visitor.page.get_by_role("button", name="Compare").click()
     visitor.expect_text(".working", "Run")

@@ -175,3 +175,26 @@ def test_a_reproduction_draws_itself_without_a_server(browser, tmp_path):
     assert reader.page.locator(".panels .bk-Figure").count() == 37
     reader.page.close()
     assert reader.complaints == []
+
+
+def test_a_remedy_shows_its_before_and_the_lower_page_shows_where_it_fails(visitor):
+    page = visitor.open("catalog=sdss&overlap=50").page
+    experiment = pz.Experiment(catalog="sdss", overlap=50, remedy="reweight")
+    result = pz.run(experiment)
+    page.get_by_text("Remedies", exact=True).click()
+    page.get_by_label("Reweight").check()
+    visitor.expect_result(result)
+    visitor.expect_text(".pinned", "Before the remedy")
+    visitor.expect_text(".forecast .sentence", result.forecast.explanation)
+    assert page.locator(".miscalibration").count() == 0, "not built until it is scrolled to"
+    page.locator(".picked").scroll_into_view_if_needed()
+    page.locator(".posteriors").first.scroll_into_view_if_needed()
+    page.locator(".miscalibration").first.hover()
+    box = page.locator(".miscalibration").first.bounding_box()
+    page.mouse.move(box["x"] + 120, box["y"] + 60)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 330, box["y"] + 250, steps=4)
+    page.mouse.up()
+    visitor.expect_text(".picked p", "The box holds")
+    page.mouse.click(box["x"] + 250, box["y"] + 200)
+    visitor.expect_text(".picked p", "4 galaxies nearest")

@@ -1,5 +1,7 @@
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
+import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 import pytest
@@ -8,6 +10,7 @@ import photoz_core as pz
 from dashboard.controls import Controls
 from dashboard.offer import Offer
 from dashboard.pages.explore.frames import Composer
+from dashboard.pages.explore.inspection import Inspection
 from dashboard.pages.explore.view import View, link_to, view_from
 from dashboard.panel_tuning import unlink_busy
 from photoz_core.experiment.extent import extent_of
@@ -54,3 +57,18 @@ def test_panels_private_names_still_do_what_we_rely_on():
         busy = linked.busy, unlinked.busy
         pn.state.busy = False
     assert busy == (True, False)
+
+
+def test_for_a_target_without_redshifts_the_forecast_is_the_result():
+    sdss = pz.read_catalog("sdss")
+    bright = sdss.magnitude("r") < 16.8
+    target = replace(sdss[~bright], redshift=np.full(np.count_nonzero(~bright), np.nan))
+    frame = Composer(Offer()).compose(
+        View(pz.Experiment(catalog=sdss[bright], target=target)), True
+    )
+    assert (frame.result, frame.final, frame.forecast.verdict) == (None, True, "unsafe")
+    inspection = Inspection(frame.untested)
+    (cells,) = inspection.drawings["support"].layers["cells"]["image"]
+    assert np.nanmean(cells[:, -3:]) > 0.9
+    curve = inspection.nearest(17.2, 0.4)[0]["posteriors"].layers["posterior 0"]
+    assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(1, abs=0.03)

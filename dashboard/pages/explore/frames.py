@@ -8,23 +8,33 @@ from dashboard.plots import density, magnitudes, marginal, pit
 from dashboard.plots.chart import Drawing
 from dashboard.plots.estimators import draw_completeness
 from photoz_core.errors import InputError
+from photoz_core.experiment.estimates import Estimates, estimate
 from photoz_core.experiment.extent import Extent, extent_of
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.runner import run
 from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sources import can_be_tested
+from photoz_core.transfer.forecast import Forecast
 
 
 @dataclass(frozen=True, kw_only=True)
 class Frame:
-    """Either a result and its drawings, or the `problem` that prevented one."""
+    """A result and its drawings; or `untested` estimates; or the `problem` that prevented both."""
 
     view: View
     final: bool
     extent: Extent | None = None
     result: Result | None = None
+    untested: Estimates | None = None
     pinned: Result | None = None
+    forecast: Forecast | None = None
     drawings: dict[str, Drawing] = field(default_factory=dict)
     problem: str = ""
+
+
+def _is_final(result: Result) -> bool:
+    """A small enough preview is the final result, unless it lacks a remedy's `before`."""
+    return not result.shortcuts and (result.before is not None or not result.experiment.remedies)
 
 
 class Composer:
@@ -40,6 +50,15 @@ class Composer:
         extent = None
         try:
             extent = extent_of(self._offer.bounded(view.experiment))
+            if not can_be_tested(view.experiment):
+                untested = estimate(view.experiment)
+                return Frame(
+                    view=view,
+                    final=True,
+                    extent=extent,
+                    untested=untested,
+                    forecast=untested.forecast,
+                )
             result = self._result(view.experiment, preview)
         except InputError as problem:
             return Frame(view=view, final=True, extent=extent, problem=str(problem))
@@ -49,7 +68,8 @@ class Composer:
                 pinned = self._result(self._offer.bounded(view.pinned), preview=False)
             except InputError as problem:
                 problem_with_pin = f"Nothing is pinned. {problem}"
-        complete = not result.shortcuts and (pinned is not None or view.pinned is None)
+        complete = _is_final(result) and (pinned is not None or view.pinned is None)
+        pinned = pinned or result.before
         return Frame(
             view=view,
             final=complete or not preview,
@@ -62,7 +82,7 @@ class Composer:
 
     def _result(self, experiment: Experiment, preview: bool) -> Result:
         result = self._finals.get(experiment) or run(experiment, preview=preview)
-        if not result.shortcuts:
+        if _is_final(result):
             self._finals[experiment] = result
         return result
 

@@ -81,6 +81,7 @@ class Explore:
         notes = [
             self._link_problem,
             *([frame.problem, *frame.result.notes] if frame.result else []),
+            *(frame.untested.notes if frame.untested else ()),
         ]
         self._notes.html = _describe_pin(frame) + _paragraphs(filter(None, notes))
 
@@ -184,10 +185,16 @@ def _paragraphs(lines: Any) -> str:
 
 
 def _describe_pin(frame: Frame) -> str:
-    if frame.pinned is None:
+    ghost, result = frame.pinned, frame.result
+    if ghost is None or result is None:
         return f'<p style="color:{theme.MUTED}">{PIN_HELP}</p>'
-    differences = frame.pinned.experiment.differences_from(frame.view.experiment)
-    return (
-        f'<p class="pinned"><b style="color:{theme.PINNED}">┅ Pinned:</b> '
-        f"{escape(', '.join(differences) or 'these settings')} ({frame.pinned.verdict}).</p>"
-    )
+    differences = ghost.experiment.differences_from(frame.view.experiment)
+    name, words = "Pinned", f"{', '.join(differences) or 'these settings'} ({ghost.verdict})."
+    if ghost is result.before:
+        name, words = "Before the remedy", f"{ghost.verdict}."
+    if rival := result.alternative:
+        words += (
+            f" Adding the spectra to the training set instead gives CRPS {rival.metrics.crps:.4f} "
+            f"and PIT KS {rival.metrics.pit_ks:.3f} ({rival.verdict})."
+        )
+    return f'<p class="pinned"><b style="color:{theme.PINNED}">┅ {name}:</b> {escape(words)}</p>'

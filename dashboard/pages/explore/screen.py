@@ -10,15 +10,20 @@ from dashboard import theme
 from dashboard.browser import Markup
 from dashboard.framing import caption, chart_pane
 from dashboard.live import Waiting
+from dashboard.pages.explore.below import Below
 from dashboard.pages.explore.frames import Frame
-from dashboard.plots import density, magnitudes, marginal, pit, summary
+from dashboard.plots import density, magnitudes, marginal, outlook, pit, summary
 from dashboard.plots.chart import LiveChart
 from dashboard.plots.estimators import completeness_chart
 from photoz_core.experiment.result import Result
+from photoz_core.transfer.forecast import Forecast
 
 SLOW_SECONDS = 0.85
 MARGINAL_HISTOGRAM = 56
 _FILL = {"sizing_mode": "stretch_both", "margin": 0}
+# In a window too low to show the plots well, the page scrolls.
+_WHOLE_WINDOW = {"height": "calc(100vh - 78px)", "min-height": "740px", "flex": "none"}
+_JUST_TEXT = {"height": "auto", "min-height": "0", "flex": "none"}
 _KEY = (
     f'<span style="color:{theme.TARGET}">▇</span> Target &nbsp;'
     f'<span style="color:{theme.TRAINING}">━</span> Training'
@@ -47,20 +52,33 @@ class Screen:
         )
         self._plots = self._lay_out_plots()
         self._result: Result | None = None
-        self.view = pn.Column(
+        self._status = self._outlook = ""
+        self._below = Below(self._note_forecast)
+        self._first_screen = pn.Column(
             pn.Row(self._headline, self.cancel_button, sizing_mode="stretch_width"),
             self._tiles,
             self._plots,
             sizing_mode="stretch_width",
-            # Fills the window, and scrolls in one too low to show the plots well.
-            styles={"height": "calc(100vh - 78px)", "min-height": "740px", "flex": "none"},
+            styles=_WHOLE_WINDOW,
             margin=(2, 14, 4, 14),
         )
+        self.view = pn.Column(self._first_screen, self._below.view, sizing_mode="stretch_width")
 
     def show(self, frame: Frame, *, dragging: bool) -> None:
         self._result = result = frame.result
-        if result is None:
+        if result is None and frame.forecast is None:
             self.stop(frame.problem)
+            return
+        self._plots.visible = result is not None
+        self._first_screen.styles = _WHOLE_WINDOW if result else _JUST_TEXT
+        self._outlook = self._outlook if self._below.is_showing(result) else ""
+        self._below.show((result or frame.untested) if frame.final else None)
+        if result is None:
+            assert frame.forecast is not None
+            chips = summary.chip("Forecast: the target has no true redshifts", "status final")
+            self._headline.html = outlook.headline(frame.forecast, chips)
+            self._tiles.html = outlook.tiles(frame.forecast)
+            self._set_state(dimmed=False, cancellable=False)
             return
         for name, drawing in frame.drawings.items():
             self.charts[name].draw(drawing, hold_still=dragging)
@@ -83,13 +101,24 @@ class Screen:
 
     def stop(self, reason: str) -> None:
         self._result = None
+        self._below.show(None)
         self._headline.html = summary.headline(reason)
         self._set_state(dimmed=True, cancellable=False)
 
+    def _note_forecast(self, forecast: Forecast) -> None:
+        if self._result:
+            self._outlook = outlook.chip(forecast)
+            self._say(self._status)
+
     def _say(self, status: str) -> None:
+        self._status = status
         if result := self._result:
             simulated = summary.chip("Simulated data") if result.simulated else ""
-            html = summary.headline(result.explanation, result.verdict, simulated + status)
+            html = summary.headline(
+                result.explanation,
+                result.verdict,
+                summary.stacked(simulated + status, self._outlook),
+            )
         else:
             html = summary.headline("Fitting…", chips=status)
         self._headline.html = html

@@ -15,10 +15,11 @@ from dashboard.pages.your_data.audits import Audits
 from dashboard.pages.your_data.exports import Exports
 from dashboard.pages.your_data.slot import Slot
 from dashboard.pages.your_data.text import markup, paragraphs
-from dashboard.plots import summary
+from dashboard.plots import outlook, summary
+from photoz_core.experiment.estimates import estimate
 from photoz_core.experiment.runner import run
 from photoz_core.experiment.settings import Experiment
-from photoz_core.experiment.sources import can_be_tested, load_catalogs
+from photoz_core.experiment.sources import can_be_tested
 from photoz_core.io import MAX_UPLOAD_BYTES
 
 CATALOGUES, AUDIT = "Catalogues", "Audit"
@@ -97,17 +98,16 @@ class YourData:
         else:
             self._activity.refuse("")
 
-    def _look(self, experiment: Experiment) -> tuple[str, bool]:
+    def _look(self, experiment: Experiment) -> str:
         if not can_be_tested(experiment):
-            untested = (
-                f"{experiment.target.name} has no true redshifts, so it cannot be tested here; "
-                "its estimates are under Results."
-            )
-            return summary.headline(untested) + paragraphs(load_catalogs(experiment)[2]), False
+            untested = estimate(self._offer.bounded(experiment))
+            chips = summary.chip("Forecast: the target has no true redshifts")
+            section = outlook.headline(untested.forecast, chips) + outlook.tiles(untested.forecast)
+            return section + paragraphs(untested.notes)
         result = run(self._offer.bounded(experiment))
         chips = summary.chip("Simulated data") if result.simulated else ""
         headline = summary.headline(result.explanation, result.verdict, chips)
-        return headline + summary.tiles(result) + paragraphs(result.notes), True
+        return headline + summary.tiles(result) + paragraphs(result.notes)
 
-    def _show_look(self, look: tuple[str, bool]) -> None:
-        self._first_look.html, self._explore.visible = look
+    def _show_look(self, look: str) -> None:
+        self._first_look.html, self._explore.visible = look, True
