@@ -53,7 +53,7 @@ def shared_galaxies(catalog: Catalog, target: Catalog) -> Mask:
     shared &= catalog.detected.any(axis=1)
     if catalog.ids is None or target.ids is None:
         return shared
-    partners = _positions(*_comparable(catalog.ids, target.ids))
+    partners = partners_by_id(catalog.ids, target.ids)
     rows = np.flatnonzero(partners >= 0)
     if rows.size:
         ours, partners = catalog[rows], partners[rows]
@@ -63,6 +63,11 @@ def shared_galaxies(catalog: Catalog, target: Catalog) -> Mask:
         if agree.mean() > (1 + chance) / 2:
             shared[rows[agree]] = True
     return shared
+
+
+def partners_by_id(ours: NDArray[Any], theirs: NDArray[Any]) -> Ints:
+    """Where each of our IDs is among theirs, or -1."""
+    return _positions(*_comparable(ours, theirs))
 
 
 def _sample(catalog: Catalog) -> Catalog:

@@ -1,6 +1,6 @@
 """A redshift for every galaxy of the target, whether or not it has a true one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,12 +15,14 @@ from photoz_core.diagnostics.causes import training_range
 from photoz_core.diagnostics.scores import POINT_ESTIMATES
 from photoz_core.errors import InputError
 from photoz_core.experiment.plans import Plan, split_for
+from photoz_core.experiment.remedies import with_matched_noise, with_spectra, with_support
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import load_catalogs
-from photoz_core.experiment.spoiling import prepare_test
+from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.files import checked_destination, spreadsheet_text, writing
 from photoz_core.io.writer import WRITERS
 from photoz_core.posteriors import Batch, Posteriors
+from photoz_core.transfer.forecast import Forecast, forecast
 
 QP_ENDING = ".hdf5"
 ENDINGS = (*WRITERS, QP_ENDING)
@@ -33,7 +35,9 @@ Columns = dict[str, NDArray[Any]]
 class Estimates:
     """One output row for each entry of `rows`, a place in the target's file.
 
-    estimated: which output rows are among `galaxies`; the others were dropped on reading.
+    estimated: which output rows are among `galaxies`; the others were dropped on reading,
+        or trimmed.
+    untreated: the galaxies before any were trimmed. spectra: those that recalibration used.
     """
 
     experiment: Experiment
@@ -43,6 +47,8 @@ class Estimates:
     ids: NDArray[Any] | None
     estimated: Mask
     training: Catalog
+    untreated: Catalog
+    spectra: Catalog | None
     band: str
     notes: tuple[str, ...]
 
@@ -52,7 +58,14 @@ class Estimates:
             f"Redshifts for {len(self.galaxies):,} {kind} of {self.galaxies.name}, from "
             f"{len(self.training):,} training galaxies."
         )
-        return "\n".join([headline, *self.notes])
+        outlook = f"Forecast from photometry alone. {self.forecast.explanation}"
+        return "\n".join([headline, outlook, *self.notes])
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        """What photometry alone foretells, for the galaxies as they were before any remedy."""
+        training = prepare_training(self.experiment, self.training, copies=0)
+        return forecast(training, self.untreated, seed=self.experiment.seed)
 
     @cached_property
     def columns(self) -> Columns:
@@ -69,9 +82,14 @@ class Estimates:
         measured = {"z_spec": truth, **dict(zip(names, numbers, strict=True))}
         magnitude = self.galaxies.magnitude(self.band)
         brightest, faintest = training_range(self.training.magnitude(self.band))
+        learnt_from = np.concatenate(
+            [each.parent for each in (self.training, self.spectra) if each]
+        )
+        trimmed = "trim" in self.experiment.remedies
         flags = {
+            "supported": trimmed or self.forecast.support.supported,
             "beyond_training": (magnitude < brightest) | (magnitude > faintest),
-            "in_training": np.isin(self.galaxies.parent, self.training.parent),
+            "in_training": np.isin(self.galaxies.parent, learnt_from),
             "missing_bands": ~self.galaxies.observed.all(axis=1),
             "not_clean": measured["z_sigma"] > (self.experiment.max_sigma or np.inf),
         }
@@ -117,7 +135,9 @@ def estimate(experiment: Experiment) -> Estimates:
         raise InputError("A matched control is many models, not one; turn it off to export.")
     catalog, target, notes = load_catalogs(experiment)
     split = split_for(experiment, catalog, target, tested=False)
-    plan = Plan.of(experiment, split)
+    notes += split.notes
+    plan = with_spectra(Plan.of(experiment, split), notes, left=0)
+    spectra, plan = plan.spectra, with_matched_noise(plan, catalog, split, notes)
     source = split.target
     kept = source.reading.kept if source.reading else None
     if kept is None or np.count_nonzero(kept) != len(source):  # not read, or sliced since
@@ -129,15 +149,21 @@ def estimate(experiment: Experiment) -> Estimates:
     else:
         rows, estimated = np.arange(len(kept)), kept
         ids = source.ids if kept.all() or not source.reading else source.reading.all_ids
-    galaxies = prepare_test(experiment, source)
+    plan, supported = with_support(replace(plan, tests=[source]), notes)
+    galaxies = untreated = prepare_test(experiment, source)
+    if supported is not None:
+        galaxies, estimated = untreated[supported], estimated.copy()
+        estimated[np.flatnonzero(estimated)] = supported
     return Estimates(
         experiment=experiment,
         galaxies=galaxies,
-        posteriors=plan.fitted(split.training).predict(galaxies),
+        posteriors=plan.posteriors(plan.trainings[0], galaxies),
         rows=rows,
         ids=ids,
         estimated=estimated,
         training=split.training,
+        untreated=untreated,
+        spectra=spectra,
         band=split.band,
-        notes=(*notes, *split.notes, *getattr(plan.estimator, "notes_", ())),
+        notes=(*notes, *getattr(plan.estimator, "notes_", ())),
     )

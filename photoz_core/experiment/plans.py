@@ -12,10 +12,19 @@ from photoz_core.catalog import Catalog
 from photoz_core.estimators import Estimator
 from photoz_core.experiment.models import build_estimator
 from photoz_core.experiment.settings import Experiment
-from photoz_core.experiment.spoiling import prepare_test, prepare_training
-from photoz_core.jobs import current_job
+from photoz_core.experiment.spoiling import (
+    prepare_test,
+    prepare_training,
+    scattered,
+    with_target_faults,
+)
+from photoz_core.jobs import current_job, single_threaded_algebra
 from photoz_core.posteriors import Posteriors
 from photoz_core.selection import Selection, Split, draw, matched_folds, select
+from photoz_core.transfer.noise_matching import NoiseModel
+from photoz_core.transfer.recalibration import Recalibration
+
+PREVIEW_SPECTRA = 2000
 
 
 def split_for(
@@ -27,7 +36,11 @@ def split_for(
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """One training set for each test set. Only a matched control has more than one of each."""
+    """One training set for each test set. Only a matched control has more than one of each.
+
+    noise: what the training copies imitate. correction: what is undone in the target instead.
+    spectra: target galaxies to recalibrate on, or with `train_on_spectra` to learn from.
+    """
 
     experiment: Experiment
     estimator: Estimator
@@ -35,6 +48,11 @@ class Plan:
     tests: list[Catalog]
     validation: Catalog | None
     copies: int
+    band: str
+    noise: NoiseModel | None = None
+    correction: NoiseModel | None = None
+    spectra: Catalog | None = None
+    train_on_spectra: bool = False
     shortcuts: tuple[str, ...] = ()
 
     @classmethod
@@ -53,11 +71,13 @@ class Plan:
             tests=[split.target[rows] for rows in tests],
             validation=None if experiment.matched_control else split.validation,
             copies=experiment.scattering,
+            band=split.band,
         )
 
     @property
     def n_train(self) -> int:
-        return min(map(len, self.trainings))
+        added = len(self.spectra or ()) if self.train_on_spectra else 0
+        return min(map(len, self.trainings)) + added
 
     @property
     def n_test(self) -> int:
@@ -65,20 +85,25 @@ class Plan:
 
     def lightened(self) -> Self:
         folds = len(self.tests)
-        most_training, most_test = self.estimator.preview_training, self.estimator.preview_test
+        # Several remedies take as long as a fit, so the fit makes room for them.
+        thrift = 2 if len(self.experiment.remedies) > 1 else 1
+        most_training = self.estimator.preview_training // thrift
+        most_test = self.estimator.preview_test // thrift
         quick = replace(
             self,
             estimator=build_estimator(self.experiment),
             trainings=[self._at_most(training, most_training) for training in self.trainings],
             tests=[self._at_most(test, most_test // folds) for test in self.tests],
+            spectra=self.spectra and self._at_most(self.spectra, PREVIEW_SPECTRA),
             validation=self.validation and self._at_most(self.validation, most_training // 2),
             copies=min(self.copies, max(most_training // self.n_train, 1)),
         )
         rows = quick.n_train * max(quick.copies, 1) * folds
         shortcuts = [
-            quick.estimator.lighten(rows, quick.n_test),
+            quick.estimator.lighten(thrift * rows, thrift * quick.n_test),
             quick.copies < self.copies and f"{quick.copies} of {self.copies} copies",
             quick.n_train < self.n_train and f"{quick.n_train:,} training",
+            len(quick.spectra or ()) < len(self.spectra or ()) and f"{PREVIEW_SPECTRA:,} spectra",
             quick.n_test < self.n_test and f"{quick.n_test:,} test galaxies",
         ]
         return replace(quick, shortcuts=tuple(words for words in shortcuts if words))
@@ -93,17 +118,40 @@ class Plan:
         for fold, (training, test) in enumerate(zip(self.trainings, tests, strict=True)):
             if len(tests) > 1:
                 current_job().count("Fold", fold, len(tests))
-            yield self.fitted(training).predict(test), test.redshift, test.weight
+            yield self.posteriors(training, test), test.redshift, test.weight
+
+    def posteriors(self, training: Catalog, test: Catalog) -> Posteriors:
+        """Fit, and predict for prepared galaxies."""
+        model = self.fitted(training)
+        posteriors = model.predict(self.as_seen(test))
+        if self.spectra is None or self.train_on_spectra:
+            return posteriors
+        spectra = prepare_test(self.experiment, self.spectra)
+        of_spectra = model.predict(self.as_seen(spectra))
+        with single_threaded_algebra():
+            return Recalibration.learn(of_spectra, spectra, self.band).apply(posteriors, test)
+
+    def as_seen(self, test: Catalog) -> Catalog:
+        return self.correction.restore(test) if self.correction else test
 
     def fitted(self, training: Catalog) -> Estimator:
         sets = [training]
         if self.validation and has_fit_parameter(self.estimator, "validation"):
             sets.append(self.validation)
-        return self.estimator.fit(
-            *(prepare_training(self.experiment, each, self.copies) for each in sets)
-        )
+        sets = [prepare_training(self.experiment, each, self.copies, self.noise) for each in sets]
+        if self.spectra and self.train_on_spectra:
+            added = with_target_faults(self.experiment, self.spectra)
+            sets[0] = _enlarged(sets[0], scattered(self.experiment, added, self.copies))
+        return self.estimator.fit(*sets)
 
     def _at_most(self, catalog: Catalog, size: int) -> Catalog:
         if len(catalog) <= size:
             return catalog
         return catalog[draw(catalog, np.arange(len(catalog)), size, self.experiment.seed)]
+
+
+def _enlarged(training: Catalog, added: Catalog) -> Catalog:
+    """The two may have different optional columns. An added galaxy gets the mean weight."""
+    usual = None if training.weight is None else np.full(len(added), training.weight.mean())
+    parts = training, replace(added, weight=usual)
+    return Catalog.join([replace(part, ids=None, early_type=None) for part in parts])

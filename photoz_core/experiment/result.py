@@ -12,6 +12,7 @@ from photoz_core.diagnostics import Diagnosis, Metrics, Verdict
 from photoz_core.diagnostics.slices import Slice
 from photoz_core.diagnostics.weighted import ks_distance
 from photoz_core.experiment.settings import Experiment
+from photoz_core.transfer.forecast import Forecast, forecast
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -20,12 +21,14 @@ class Result:
 
     band: the reference band.
     explanation: the verdict in one sentence, with the likely cause.
-    seconds: selecting, fitting, predicting and diagnosing; not loading or compiling.
+    seconds: selecting, fitting, predicting and diagnosing; not loading or compiling, nor the
+        fits of `before` and `alternative`.
     shortcuts: what a preview left out, such as "32 trees"; empty for a final result.
     before: the same experiment without its remedies, on the same test galaxies before any were
         trimmed. Only a final result with remedies has it.
     alternative: the same with recalibration's spectra simply added to the training set. Only a
         final result with that remedy has it.
+    untreated: the test galaxies before any remedy took some away; None without remedies.
     """
 
     experiment: Experiment
@@ -41,6 +44,7 @@ class Result:
     shortcuts: tuple[str, ...] = ()
     before: "Result | None" = None
     alternative: "Result | None" = None
+    untreated: Catalog | None = None
 
     @property
     def metrics(self) -> Metrics:
@@ -62,6 +66,11 @@ class Result:
             training.redshift, training.weight_or_one, test.redshift, test.weight_or_one
         )
 
+    @cached_property
+    def forecast(self) -> Forecast:
+        """What photometry alone foretells, for the galaxies as they were before any remedy."""
+        return forecast(self.training, self.untreated or self.test, seed=self.experiment.seed)
+
     def by_magnitude(self, edges: Sequence[float]) -> list[Slice]:
         """Metrics of the test galaxies between each two magnitudes, in the reference band."""
         return self.diagnosis.slices(self.test.magnitude(self.band), edges)
@@ -73,8 +82,8 @@ class Result:
         high = min(np.fmax.reduce(magnitudes) for magnitudes in both)
         return (float(low), float(high)) if low <= high else None
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values, ready for JSON."""
+    def to_dict(self, *, forecast: bool = True) -> dict[str, Any]:
+        """Plain values, ready for JSON. The forecast takes a fit of its own."""
         judgement = self.diagnosis.judgement
         return {
             "catalog": self.training.name,
@@ -94,7 +103,25 @@ class Result:
                 "marginal_peak": judgement.marginal.error,
             },
             "notes": list(self.notes),
+            "before": self.before and self.before._summary(),
+            "alternative": self.alternative and self.alternative._summary(),
+            **({"forecast": self.forecast.to_dict()} if forecast else {}),
         }
+
+    def _summary(self) -> dict[str, Any]:
+        return {
+            "n_train": self.n_train,
+            "n_test": self.n_test,
+            "verdict": self.verdict.value,
+            "metrics": self.metrics.to_dict(),
+        }
+
+    def _in_brief(self) -> str:
+        metrics = self.metrics
+        return (
+            f"{self.verdict}, CRPS {metrics.crps:.4f}, PIT KS {metrics.pit_ks:.3f}, "
+            f"marginal peak {metrics.marginal_peak:+.3f}."
+        )
 
     def __repr__(self) -> str:
         origin = ", tested on ".join(
@@ -103,6 +130,7 @@ class Result:
             )
         )
         preview = f" Preview: {', '.join(self.shortcuts)}." if self.shortcuts else ""
+        others = {"Without remedies": self.before, "Training on the spectra": self.alternative}
         return "\n".join(
             [
                 self.explanation,
@@ -110,6 +138,8 @@ class Result:
                 f"{self.n_test:,} test galaxies in {self.seconds:.2f} s.{preview}",
                 *(f"  {name:<22}{value: .4f}" for name, value in self.metrics.to_dict().items()),
                 f"  {'redshift_ks':<22}{self.redshift_ks: .4f}",
+                *(f"{name}: {other._in_brief()}" for name, other in others.items() if other),
+                f"Forecast from photometry alone. {self.forecast.explanation}",
                 *self.notes,
             ]
         )

@@ -94,15 +94,36 @@ def _simulate_catalog(experiment: Experiment, survey: Survey) -> Catalog:
 
 
 def _load_target(experiment: Experiment, training: Catalog | Survey) -> Catalog:
-    survey, depth = resolve(experiment.target), experiment.target_depth
-    if isinstance(survey, Catalog):
-        return survey
-    if isinstance(training, Survey) and experiment.same_filters:
-        survey = survey.with_filters_of(training)
-    if isinstance(training, Survey) and experiment.same_depth:
-        survey, depth = survey.with_depths_of(training), depth + experiment.depth
+    source = resolve(experiment.target)
+    if isinstance(source, Catalog):
+        return source
+    survey, depth = _as_configured(source, experiment, training)
     size = experiment.size or max(survey.size, experiment.test_size or 0)
     return _simulate(survey, size, experiment.seed, depth, "target")
+
+
+def as_target_sees(experiment: Experiment, first_rows: Catalog) -> Catalog | None:
+    """The catalogue's first galaxies observed by the target's survey, if both are simulated."""
+    if not (is_survey(experiment.catalog) and is_survey(experiment.target)):
+        return None
+    training, target = resolve(experiment.catalog), resolve(experiment.target)
+    assert isinstance(training, Survey) and isinstance(target, Survey)
+    survey, depth = _as_configured(target, experiment, training)
+    # Noise is drawn by a survey's name, and a second look must have its own.
+    survey = replace(survey, population=training.population, name=f"{survey.name}-again")
+    seen = _simulate(survey, len(first_rows), experiment.seed, depth, "catalog")
+    return _on_system_of(first_rows, seen, experiment, []).with_bands(first_rows.bands)
+
+
+def _as_configured(
+    target: Survey, experiment: Experiment, training: Catalog | Survey
+) -> tuple[Survey, float]:
+    depth = experiment.target_depth
+    if isinstance(training, Survey) and experiment.same_filters:
+        target = target.with_filters_of(training)
+    if isinstance(training, Survey) and experiment.same_depth:
+        target, depth = target.with_depths_of(training), depth + experiment.depth
+    return target, depth
 
 
 def _on_system_of(

@@ -9,49 +9,74 @@ from photoz_core.diagnostics.causes import magnitude_shift
 from photoz_core.errors import InputError
 from photoz_core.experiment.settings import Experiment
 from photoz_core.photometry import typical_noise
+from photoz_core.transfer.noise_matching import NoiseModel
 
 # A fault that touches a smaller percentage of the galaxies is not named as a cause.
 NOTICEABLE = 1
+# The remedies that fit each kind of cause.
+_PHOTOMETRY, _RANGE, _SPECTRA = ("match-noise",), ("recalibrate", "trim"), ("recalibrate",)
+_MIX = ("reweight", "recalibrate")
+_SEEDS = 2**32  # beyond any that an experiment can have
 
 
-def prepare_training(experiment: Experiment, training: Catalog, copies: int) -> Catalog:
+def prepare_training(
+    experiment: Experiment, training: Catalog, copies: int, noise: NoiseModel | None = None
+) -> Catalog:
     """A matched control's training galaxies come from the target, and share only its faults."""
     if experiment.matched_control:
-        training = _with_target_faults(experiment, training)
+        training = with_target_faults(experiment, training)
     else:
         training = with_wrong_redshifts(training, experiment.wrong_redshifts / 100, experiment.seed)
-    return scatter_within_errors(training, copies, experiment.seed) if copies else training
+    if noise is None:
+        return scattered(experiment, training, copies)
+    seeds = [experiment.seed + copy * _SEEDS for copy in range(copies)]
+    parts = [noise.imitate(training, seed) for seed in seeds]
+    if experiment.scattering:
+        parts = [scatter_within_errors(p, 1, seed) for p, seed in zip(parts, seeds, strict=True)]
+    return Catalog.join(parts)
+
+
+def scattered(experiment: Experiment, galaxies: Catalog, copies: int) -> Catalog:
+    """That many copies, redrawn within their errors if the experiment does that."""
+    if copies and experiment.scattering:
+        return scatter_within_errors(galaxies, copies, experiment.seed)
+    return Catalog.join([galaxies] * copies) if copies else galaxies
 
 
 def prepare_test(experiment: Experiment, test: Catalog) -> Catalog:
-    test = _with_target_faults(experiment, test)
+    test = with_target_faults(experiment, test)
     return scatter_within_errors(test, 1, experiment.seed) if experiment.scattering else test
 
 
-def known_shifts(experiment: Experiment, training: Catalog, test: Catalog, band: str) -> list[str]:
-    """The ways in which the two sets, as they were selected, are known to differ."""
+def known_shifts(
+    experiment: Experiment, training: Catalog, test: Catalog, band: str
+) -> dict[str, tuple[str, ...]]:
+    """The ways in which the two sets, as they were selected, are known to differ, and the cures."""
     if experiment.matched_control:
-        return []
+        return {}
     offsets = ", ".join(name for name, _ in experiment.target_offsets or ())
     scatter, wrong = experiment.target_scatter, experiment.wrong_redshifts
     desert, early = experiment.desert_removed, experiment.early_removed
     in_desert = (test.redshift > experiment.desert_min) & (test.redshift < experiment.desert_max)
     beyond = magnitude_shift(training.magnitude(band), test.magnitude(band))
     separate = experiment.target is not None
-    shifts = {
-        "the target's WISE bands are in Vega": experiment.forget_vega,
-        beyond or "": beyond,
-        f"the target's zero point is off in {offsets}": offsets,
-        "the target's filters differ": separate and _filters_differ(training, test),
-        f"the target has {scatter:g} mag of extra scatter": scatter,
-        "the target's depth differs": separate and _depths_differ(training, test),
-        f"{wrong:g}% of the training redshifts are wrong": wrong >= NOTICEABLE,
-        f"training lacks {desert:g}% of the redshift desert": desert * in_desert.mean()
-        >= NOTICEABLE,
-        f"training lacks {early:g}% of the early types": early >= 10 * NOTICEABLE,
-        "the training n(z) is flattened": experiment.flatten >= 10 * NOTICEABLE,
-    }
-    return [words for words, present in shifts.items() if present]
+    shifts = [
+        (experiment.forget_vega, "the target's WISE bands are in Vega", _PHOTOMETRY),
+        (beyond, beyond or "", _RANGE),
+        (offsets, f"the target's zero point is off in {offsets}", _PHOTOMETRY),
+        (separate and _filters_differ(training, test), "the target's filters differ", _PHOTOMETRY),
+        (scatter, f"the target has {scatter:g} mag of extra scatter", _PHOTOMETRY),
+        (separate and _depths_differ(training, test), "the target's depth differs", _PHOTOMETRY),
+        (wrong >= NOTICEABLE, f"{wrong:g}% of the training redshifts are wrong", _SPECTRA),
+        (
+            desert * in_desert.mean() >= NOTICEABLE,
+            f"training lacks {desert:g}% of the redshift desert",
+            _SPECTRA,
+        ),
+        (early >= 10 * NOTICEABLE, f"training lacks {early:g}% of the early types", _MIX),
+        (experiment.flatten >= 10 * NOTICEABLE, "the training n(z) is flattened", _MIX),
+    ]
+    return {words: cures for present, words, cures in shifts if present}
 
 
 def _filters_differ(training: Catalog, test: Catalog) -> bool:
@@ -66,7 +91,7 @@ def _depths_differ(training: Catalog, test: Catalog) -> bool:
     return bool(np.any(np.abs(np.log(first / second)) > np.log(1.4)))
 
 
-def _with_target_faults(experiment: Experiment, galaxies: Catalog) -> Catalog:
+def with_target_faults(experiment: Experiment, galaxies: Catalog) -> Catalog:
     if experiment.forget_vega:
         errors = {band: -offset for band, offset in AB_MINUS_VEGA.items() if band in galaxies.bands}
         if not errors:

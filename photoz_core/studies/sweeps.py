@@ -131,7 +131,7 @@ class Sweep:
             )
 
     def summarise(self, result: Result) -> dict[str, Any]:
-        summary = result.to_dict()
+        summary = result.to_dict(forecast=False)
         for span in self.ranges:
             summary["metrics"][range_metric(span)] = result.diagnosis.rms_between(*span)
         return summary

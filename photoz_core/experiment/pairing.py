@@ -1,0 +1,62 @@
+"""Where match-noise gets its galaxies that were measured both ways."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from photoz_core.catalog import Catalog
+from photoz_core.errors import InputError
+from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sources import as_target_sees
+from photoz_core.experiment.spoiling import with_target_faults
+from photoz_core.selection import Split, draw
+from photoz_core.transfer.noise_matching import NoiseModel
+from photoz_core.transfer.pairs import pairs_by_id
+
+OBSERVED_TWICE = 1000
+
+
+def learn_noise(experiment: Experiment, catalog: Catalog, split: Split) -> tuple[NoiseModel, str]:
+    """The model and a note. The experiment's faults reach it only through measurements."""
+    assumed = experiment.assumed_scatter
+    if found := _pairs(experiment, catalog, split):
+        ours, theirs, who = found
+        model = NoiseModel.learn(*map(without_redshifts, (ours, theirs)))
+        note = f"Noise is matched from {len(ours):,} {who}"
+        if assumed is not None:
+            model, note = model.with_scatter(assumed), f"{note}, with the scatter assumed"
+        return model, f"{note}: {model}."
+    if assumed is None:
+        raise InputError(
+            "Too few galaxies share an ID between the two catalogues to match the noise from; "
+            "give Assumed scatter (--assumed-scatter), such as 0.05."
+        )
+    target = without_redshifts(with_target_faults(experiment, split.target))
+    model = NoiseModel.assume(split.training, target, assumed)
+    return model, f"Noise is matched to the assumed scatter and the target's errors: {model}."
+
+
+def without_redshifts(galaxies: Catalog) -> Catalog:
+    return replace(galaxies, redshift=np.full(len(galaxies), np.nan))
+
+
+def _pairs(
+    experiment: Experiment, catalog: Catalog, split: Split
+) -> tuple[Catalog, Catalog, str] | None:
+    both_ways = "training galaxies observed both ways"
+    if experiment.target is not None:
+        ours = catalog[:OBSERVED_TWICE]
+        if (again := as_target_sees(experiment, ours)) is not None:
+            return ours, with_target_faults(experiment, again), both_ways
+        if shared := pairs_by_id(catalog, split.target):
+            ours, theirs = shared
+            return ours, with_target_faults(experiment, theirs), "galaxies in both catalogues"
+        if experiment.assumed_scatter is not None:
+            return None
+    training = split.training
+    ours = training[draw(training, np.arange(len(training)), OBSERVED_TWICE, experiment.seed)]
+    theirs = with_target_faults(experiment, ours)
+    if experiment.target is None:
+        return ours, theirs, both_ways
+    # These say nothing of how the catalogues themselves differ, so they serve only if degraded.
+    return None if theirs == ours else (ours, theirs, "training galaxies degraded like the target")
