@@ -45,7 +45,7 @@ class Forecast:
     reason: the clause behind the verdict.
     distance, band: the largest KS distance between the sets in any band or colour, and which.
     expected: a small forest's metrics on out-of-bag training galaxies, weighted toward the target.
-        They are too hopeful where the target is unsupported or measured differently.
+        They can be far too hopeful where the target is unsupported or measured differently.
     signs: everything that was checked, the gravest warning first.
     """
 
@@ -77,7 +77,7 @@ class Forecast:
 
     def __repr__(self) -> str:
         support, expected = self.support, self.expected
-        lead = "Expected" if self.verdict is Outlook.SAFE else "Expected at best"
+        lead = "Expected (unreliable here)" if self.verdict is Outlook.UNSAFE else "Expected"
         return "\n".join(
             [
                 self.explanation,

@@ -6,6 +6,7 @@ Each seeded scenario is run with its matched control. The forecast's limits are 
 
 import argparse
 import os
+import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -118,8 +119,10 @@ def time_calls():
         "assess, 20,000 + 1,000,000": lambda: assess(training, large),
         "forecast, 20,000 + 20,000": lambda: forecast(training, equal),
     }
-    seconds, _ = best_times(calls, 3)
-    print_table(["Call", "Seconds"], [[name, f"{value:.3f}"] for name, value in seconds.items()])
+    seconds, _ = best_times(calls, 3, time.process_time)
+    print_table(
+        ["Call", "CPU seconds"], [[name, f"{value:.3f}"] for name, value in seconds.items()]
+    )
 
 
 if __name__ == "__main__":
