@@ -94,7 +94,8 @@ def tiles(result: Result, pinned: Result | None = None) -> str:
     counts = f"{_count(result.n_train)} / {_count(result.n_test)}"
     exact = f"{result.n_train:,} training and {result.n_test:,} test galaxies"
     hint = (
-        f"{'Before' if pinned is result.before else 'Pinned'}: " f"{_count(pinned.n_train)} / {_count(pinned.n_test)}"
+        f"{'Before' if pinned is result.before else 'Pinned'}: "
+        f"{_count(pinned.n_train)} / {_count(pinned.n_test)}"
         if pinned
         else f"KS of their n(z): {result.redshift_ks:.3f}"
     )
@@ -151,8 +152,8 @@ def tile(key: str, name: str, value: str, hint: str, definition: str) -> str:
 def _mark(verdict: Verdict | None, spoken: str = "") -> str:
     if verdict is None:
         return '<span class="mark" aria-hidden="true">!</span>'
-    return f'<span class="mark {verdict}" role="img" aria-label="{spoken or verdict}">'
-        f'{_MARKS[verdict]}</span>'
+    label = spoken or verdict
+    return f'<span class="mark {verdict}" role="img" aria-label="{label}">{_MARKS[verdict]}</span>'
 
 
 def _number(value: float, form: str) -> str:
