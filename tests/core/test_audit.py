@@ -291,3 +291,12 @@ def test_the_command(tmp_path, capsys):
     assert second["metrics"]["pit_ks"] is None
     assert "| sigma.csv | bare.csv" in output(*files[:2])
     assert "sigma_nmad" in output(files[1])
+
+
+@pytest.mark.parametrize("with_names", [False, True])
+def test_a_truth_table_may_hold_one_number_a_row(tmp_path, with_names):
+    truth = np.random.default_rng(0).uniform(0.1, 1, 300)
+    names = {"id": [f"galaxy-{row}" for row in range(300)]} if with_names else {}
+    pd.DataFrame({**names, "z_spec": truth}).to_csv(tmp_path / "truth.csv", index=False)
+    estimates = pd.DataFrame({**names, "z_phot": truth + 0.01, "z_phot_err": 0.02})
+    assert audit(estimates, tmp_path / "truth.csv").metrics.bias == pytest.approx(0.01)

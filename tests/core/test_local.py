@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -31,7 +32,8 @@ def test_a_failing_slice_is_named_while_the_whole_passes():
 def test_trends_match_a_plain_loop_and_scipys_interval():
     scores = judged(0.2).galaxies
     curves = trends(scores, MAGNITUDE)
-    parts = np.array_split(np.argsort(MAGNITUDE), len(curves["sigma_nmad"].at))
+    part_of = pd.qcut(MAGNITUDE, len(curves["sigma_nmad"].at), labels=False)
+    parts = [np.flatnonzero(part_of == part) for part in np.unique(part_of)]
     expected = [1.48 * np.median(np.abs(scores.error[rows])) for rows in parts]
     assert_allclose(curves["sigma_nmad"].value, expected, rtol=0.01)
     outliers, first = curves["outlier_fraction"], parts[0]

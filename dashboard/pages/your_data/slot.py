@@ -15,8 +15,7 @@ from dashboard.pages.your_data.text import grid, heading, markup, paragraphs
 from dashboard.uploading import upload_button
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
-from photoz_core.io import KINDS, Columns, Question, Upload, read_catalog
-from photoz_core.io.sources import preview
+from photoz_core.io import KINDS, Columns, Question, Upload, preview, read_catalog
 
 
 @dataclass(frozen=True)

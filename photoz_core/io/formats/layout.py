@@ -38,7 +38,11 @@ def find_layout(text: str, name: str, request: Request) -> Layout:
     for line in sample[:2]:  # before any work is spent on each cell
         request.limits.check(name, columns=max(map(line[0].count, _SEPARATORS[:-1])))
         request.limits.check(name, columns=len(line[0].split()))
-    scored = [_try_separator(text, sample, mark, request.wanted) for mark in _SEPARATORS]
+    # Two numbers tell a row from a title, but a table of true redshifts may have only one.
+    for least in (2, 1):
+        scored = [_try_separator(text, sample, mark, request.wanted, least) for mark in _SEPARATORS]
+        if any(scored):
+            break
     layouts = [layout for _, layout in sorted(filter(None, scored), key=lambda pair: -pair[0])]
     if not layouts:
         raise InputError(
@@ -70,11 +74,11 @@ def units_in(line: str, layout: Layout) -> dict[str, str] | None:
 
 
 def _try_separator(
-    text: str, sample: list[re.Match[str]], separator: str, wanted: Wanted
+    text: str, sample: list[re.Match[str]], separator: str, wanted: Wanted, least: int
 ) -> tuple[int, Layout] | None:
     """How many numbers this separator finds in the sample, and the layout that it implies."""
     split = ((line, _cells(line[0], separator)) for line in sample)
-    rows = [(line, cells) for line, cells in split if len(_numbers(cells)) >= 2]
+    rows = [(line, cells) for line, cells in split if len(_numbers(cells)) >= least]
     if not rows:
         return None
     width = mode(len(cells) for _, cells in reversed(rows))
