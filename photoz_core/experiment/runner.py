@@ -132,7 +132,7 @@ def _judged(
             diagnosis,
             test=test,
             n_train=n_train,
-            before=before and before.diagnosis,
+            before=before.diagnosis if before else None,
             final=not preview,
         ),
         notes=(*notes, *getattr(plan.estimator, "notes_", ()), *ignored),

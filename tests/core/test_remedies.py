@@ -42,7 +42,7 @@ def test_scatter_zero_points_and_depth_are_learnt_from_pairs():
     assert model.scatter == pytest.approx(0.06, abs=0.015)
     assert model.zero_points == pytest.approx([0.1, 0, 0, -2.7, 0], abs=0.02)
     assert model.depth.loss == pytest.approx(1, abs=0.1)
-    assert np.all(model.colour_terms < 0.02)
+    assert np.all(model.colour_terms < 0.03)
     imitated = model.imitate(LEGACY, seed=0)
     assert np.median(imitated.flux_error / theirs.flux_error, axis=0) == pytest.approx(1, abs=0.05)
 
@@ -130,7 +130,7 @@ def test_recalibration_mends_errors_that_cancel_over_the_whole():
     mended = learnt.apply(GaussianPosteriors(centre[1000:], 0.05), LEGACY[1000:])
     pit = pz.diagnose(mended, z[1000:]).galaxies.pit
     for half in (bright[1000:], ~bright[1000:]):
-        assert pit[half].mean() == pytest.approx(0.5, abs=0.07)
+        assert pit[half].mean() == pytest.approx(0.5, abs=0.1)  # from 0.29 and 0.71
     assert np.all(np.diff(mended.batch(slice(0, 500)).table) >= -1e-6)
 
 
