@@ -8,6 +8,7 @@ import io
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -74,8 +75,8 @@ def build(folder: Path) -> None:
         (HERE / "LICENSE-rail.txt").write_bytes(licence)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Rebuild the shipped catalogues.")
+def run_on_wheels(build: Callable[[Path], None], description: str) -> None:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("wheels", nargs="?", type=Path, help="default: download them with pip")
     if folder := parser.parse_args().wheels:
         build(folder)
@@ -86,4 +87,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_on_wheels(build, "Rebuild the shipped catalogues.")

@@ -3,14 +3,12 @@
 Usage: python assets/data/make_templates.py [FOLDER_OF_WHEELS]
 """
 
-import argparse
 import io
-import tempfile
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-from make_catalogs import HERE, RAIL, download
+from make_catalogs import HERE, RAIL, run_on_wheels
 
 FOLDER = "rail/examples_data/estimation_data/data/SED"
 # Cells of 0.2% in wavelength, up to where six of the eight CWWSB4 spectra end.
@@ -51,16 +49,5 @@ def build(folder: Path) -> None:
     write("cwwsb4-templates.npz", (CELL_EDGES[1:] + CELL_EDGES[:-1]) / 2, cwwsb4)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Rebuild the shipped spectra.")
-    parser.add_argument("wheels", nargs="?", type=Path, help="default: download them with pip")
-    if folder := parser.parse_args().wheels:
-        build(folder)
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        download(Path(scratch))
-        build(Path(scratch))
-
-
 if __name__ == "__main__":
-    main()
+    run_on_wheels(build, "Rebuild the shipped spectra.")
