@@ -36,12 +36,12 @@ class Inputs:
         mixed = features.luptitudes.values(training) @ mixing.T
         low, centre, high = np.quantile(mixed, [0.1, 0.5, 0.9], axis=0)
         spread = np.maximum((high - low) / 2.56, LEAST_SPREAD)
-        observed = training.with_bands(bands).observed.all(axis=0)
+        observed = training.with_bands(bands).observed.T
         return cls(
             features=features,
             mixing=(mixing / spread[:, None]).astype(np.float32),
             centre=(centre / spread).astype(np.float32)[:, None],
-            patchy=[band for band, always in zip(bands, observed, strict=True) if not always],
+            patchy=[band for band, seen in zip(bands, observed, strict=True) if not seen.all()],
         )
 
     def measure(self, catalog: Catalog) -> tuple[Floats, Floats]:
