@@ -33,6 +33,7 @@ def warm_up() -> None:
     """Compile and import all that a page needs, before the first visitor has to wait for it."""
     for estimator in ESTIMATOR_LABELS:
         runner.warm_up(estimator)
+    runner.warm_up_remedies()
     frame = Composer(Offer()).compose(View(Offer().opening), preview=True)
     assert frame.result is not None
     frame.result.forecast.to_dict()

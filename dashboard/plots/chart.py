@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
+from weakref import WeakMethod
 
 import holoviews as hv
 import holoviews.plotting.bokeh
@@ -170,8 +171,8 @@ class LiveChart:
         self._sources: dict[str, Any] = {}
         self._plot: Any = None
         self._wanted = self._shown = Drawing()
-        figure = chart.figure(Drawing(), self._catch_source)
-        self.figure = figure.opts(hooks=[chart._finish, self._catch_plot], backend="bokeh")
+        figure = chart.figure(Drawing(), _weakly(self._catch_source))
+        self.figure = figure.opts(hooks=[chart._finish, _weakly(self._catch_plot)], backend="bokeh")
 
     def draw(self, drawing: Drawing, *, hold_still: bool = False) -> None:
         self._wanted = drawing
@@ -214,6 +215,17 @@ class LiveChart:
         self.draw(self._wanted)
         if self._on_render:
             self._on_render(self._plot)
+
+
+def _weakly(method: Callable[..., None]) -> Callable[..., None]:
+    """HoloViews keeps every hook for good, and would keep the user's page and uploads with it."""
+    reference = WeakMethod(method)
+
+    def call(*arguments: Any) -> None:
+        if alive := reference():
+            alive(*arguments)
+
+    return call
 
 
 def _same(first: Columns, second: Columns) -> bool:

@@ -26,7 +26,7 @@ def run(experiment: Experiment, *, preview: bool = False) -> Result:
     catalog, target, notes = load_catalogs(experiment)
     warm_up(experiment.estimator if isinstance(experiment.estimator, str) else "forest")
     if experiment.remedies:
-        _warm_up_remedies()
+        warm_up_remedies()
     return _run(experiment, catalog, target, notes, preview=preview)
 
 
@@ -44,7 +44,7 @@ def warm_up(estimator: str) -> None:
 
 
 @cache
-def _warm_up_remedies() -> None:
+def warm_up_remedies() -> None:
     experiment = Experiment(remedy="reweight,recalibrate", target_spectra=50, trees=10)
     with Job().active():
         _run(experiment, shipped_catalog("sdss")[:400], None, [], preview=True)

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import holoviews as hv
 import numpy as np
 import pytest
@@ -63,3 +66,12 @@ def test_tiles_show_the_change_from_the_pinned_result(result):
 
 def test_a_sentence_stays_text():
     assert "<script>" not in summary.headline("Miscalibrated: <script>", pz.Verdict.MISCALIBRATED)
+
+
+def test_a_rendered_chart_does_not_outlive_its_page():
+    live = LiveChart(density.DENSITY)
+    hv.render(live.figure, backend="bokeh")
+    reference = weakref.ref(live)
+    del live
+    gc.collect()
+    assert reference() is None

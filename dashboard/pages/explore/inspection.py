@@ -58,9 +58,7 @@ class Inspection:
     @cached_property
     def drawings(self) -> dict[str, Drawing]:
         # The forecast is of the target as it was before any remedy trimmed it.
-        untrimmed = (
-            self.result.before.test if self.result and self.result.before else self._galaxies
-        )
+        untrimmed = self.subject.untreated or self._galaxies
         unsupported = 1.0 * ~self.subject.forecast.support.supported
         shares = self._plane.mean(*self._places(untrimmed), unsupported, untrimmed.weight_or_one, 3)
         drawings = {"support": local.draw_map(self._plane, shares, *self._labels)}

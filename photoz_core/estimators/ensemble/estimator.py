@@ -12,7 +12,7 @@ from photoz_core.estimators.base import Estimator
 from photoz_core.estimators.ensemble.blending import Blend, judge
 from photoz_core.estimators.ensemble.committee import Committee, assign_folds
 from photoz_core.estimators.forest import Forest
-from photoz_core.estimators.forest.estimator import _smoothing
+from photoz_core.estimators.forest.estimator import smoothing_for
 from photoz_core.estimators.forest.pooling import pool_leaves
 from photoz_core.estimators.forest.smoothing import smooth_cdfs
 from photoz_core.estimators.forest.trees import BAG_SHARE
@@ -106,4 +106,4 @@ class Ensemble(Estimator):
 def _out_of_bag(forest: Forest, galaxies: Catalog) -> Floats:
     x = forest.features_.of(galaxies)
     histograms, _ = pool_leaves(forest.trees_, forest.members_, x, galaxies.parent)
-    return smooth_cdfs(histograms, _smoothing(forest.trees * (1 - BAG_SHARE)), forest.mapping_)
+    return smooth_cdfs(histograms, smoothing_for(forest.trees * (1 - BAG_SHARE)), forest.mapping_)

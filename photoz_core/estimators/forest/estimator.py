@@ -105,7 +105,7 @@ class Forest(Estimator):
         trees, members, edges, mapping = self.trees_, self.members_, self.edges_, self.mapping_
         if not members.equal_trees:
             raise InputError("A pooled forest seats every galaxy in every tree; use 'smoothed'.")
-        x, smoothing = self.features_.of(catalog), _smoothing(len(trees.keys) * (1 - BAG_SHARE))
+        x, smoothing = self.features_.of(catalog), smoothing_for(len(trees.keys) * (1 - BAG_SHARE))
 
         def batch(rows: Rows) -> Batch:
             histograms, _ = pool_leaves(trees, members, x[rows], catalog.parent[rows])
@@ -163,7 +163,7 @@ class Forest(Estimator):
         # Rows are in redshift order, so these are a stratified sample.
         wanted = min(CALIBRATION_ROWS_PER_TREE * min(int(self.trees), 100), len(x))
         rows = np.linspace(0, len(x), wanted, endpoint=False).astype(np.intp)
-        smoothing = _smoothing(self.trees * (1 - BAG_SHARE))
+        smoothing = smoothing_for(self.trees * (1 - BAG_SHARE))
 
         def out_of_bag_pit(span: slice) -> Floats:
             some = rows[span]
@@ -181,7 +181,7 @@ class Forest(Estimator):
         x, redshifts, smoothing = (
             self.features_.of(target),
             self.redshifts_,
-            _smoothing(len(trees.keys)),
+            smoothing_for(len(trees.keys)),
         )
 
         def batch(rows: Rows) -> Batch:
@@ -198,6 +198,6 @@ def _is_count(value: object) -> bool:
     return isinstance(value, Real) and float(value) >= 1 and float(value).is_integer()
 
 
-def _smoothing(trees: float) -> float:
+def smoothing_for(trees: float) -> float:
     """Fewer trees give a more ragged histogram, which needs more smoothing."""
     return SMOOTHING * (100 / min(trees, 100)) ** 0.5
