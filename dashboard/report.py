@@ -16,6 +16,7 @@ from dashboard.plots.density import DENSITY, draw_density
 from dashboard.plots.figures import panels_of, still, stills
 from dashboard.plots.printing import picture
 from photoz_core.auditing import Audit
+from photoz_core.experiment.estimates import Estimates
 from photoz_core.experiment.extent import redshift_limit
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.settings import KNOBS
@@ -27,7 +28,7 @@ from photoz_core.studies.reproduction import (
     SweepFigure,
 )
 
-ROW_WIDTH = 1200
+ROW_WIDTH = 1120
 _OUTCOME_MARKS = {"reproduced": "✓", "not reproduced": "✕", "fitted": "≈"}
 _STYLE = f"""
 :root {{ --mui-palette-text-secondary: #5f6670; --mui-palette-divider: #d9dce1; }}
@@ -87,31 +88,29 @@ class Report:
         )
 
 
-def result_page(result: Result) -> str:
-    experiment, names = result.experiment, dict.fromkeys([result.training.name, result.test.name])
-    report = Report(
-        f"Photometric redshifts: {' tested on '.join(names)}{' (simulated)' * result.simulated}"
-    )
-    report.result(result, ("density", "pit", "marginal"))
-    report.figures(stills(result, "qq", "magnitudes"))
-    for note in result.notes:
+def page_of(subject: Result | Estimates) -> str:
+    """Estimates for a target without true redshifts have their forecast to show, and no test."""
+    result = subject if isinstance(subject, Result) else None
+    sets = subject.training, subject.test if isinstance(subject, Result) else subject.galaxies
+    names = dict.fromkeys(each.name + " (simulated)" * each.simulated for each in sets)
+    report = Report(f"Photometric redshifts: {', applied to '.join(names)}")
+    if result:
+        report.result(result, ("density", "pit", "marginal"))
+        report.figures(stills(result, "qq", "magnitudes"))
+    for note in subject.notes:
         report.text(note)
-    report.text("Forecast from photometry alone", "h2")
-    report.markup(outlook.section(result.forecast, result))
-    report.text("Metrics", "h2")
-    report.table(
-        ["Metric", "Value"],
-        [[name, f"{value:.4g}"] for name, value in result.metrics.to_dict().items()],
-    )
-    report.text("Settings", "h2")
-    report.text(
-        ", ".join(
-            KNOBS[name].describe(_named(value)) for name, value in experiment.changes().items()
+    report.text(outlook.title(subject.experiment), "h2")
+    report.markup(outlook.section(subject.forecast, result))
+    if result:
+        report.text("Metrics", "h2")
+        metrics = result.metrics.to_dict()
+        report.table(
+            ["Metric", "Value"], [[name, f"{value:.4g}"] for name, value in metrics.items()]
         )
-    )
-    for galaxies in {
-        each.name: each for each in (result.training, result.test) if each.reading
-    }.values():
+    report.text("Settings", "h2")
+    changes = subject.experiment.changes()
+    report.text(", ".join(KNOBS[name].describe(_named(value)) for name, value in changes.items()))
+    for galaxies in {each.name: each for each in sets if each.reading}.values():
         report.text(f"{galaxies.name}: {galaxies.reading}", "pre")
     return report.html()
 
@@ -122,9 +121,12 @@ def _named(value: Any) -> Any:
 
 
 def result_picture(result: Result, ending: str) -> bytes:
-    metrics = result.metrics
+    metrics, method = (
+        result.metrics,
+        " + ".join([result.experiment.estimator, *result.experiment.remedies]),
+    )
     title = (
-        f"{result.test.name}{' (simulated)' * result.simulated}, {result.experiment.estimator}: "
+        f"{result.test.name}{' (simulated)' * result.simulated}, {method}: "
         f"{result.verdict}; scatter {metrics.sigma_nmad:.4f}, CRPS {metrics.crps:.4f}, "
         f"PIT KS {metrics.pit_ks:.3f}"
     )

@@ -54,6 +54,12 @@ class Reading:
             "columns": None if self.columns is None else self.columns.to_dict(),
         }
 
+    @property
+    def summary(self) -> str:
+        lacking = self.dropped.get("without a redshift")
+        more = f"; {lacking:,} without a redshift can still be given one" if lacking else ""
+        return f"{self.usable:,} of {self.rows:,} rows are usable for training or testing{more}."
+
     def __str__(self) -> str:
         bands = ", ".join(
             band if band == column else f"{band} ({column})"
@@ -62,7 +68,7 @@ class Reading:
         dropped = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
         return "\n".join(
             [
-                f"{self.usable:,} of {self.rows:,} rows are usable.",
+                self.summary,
                 f"Bands: {bands}.",
                 f"Redshift: {self.redshift_column or 'no column found'}.",
                 f"Dropped: {dropped or 'none'}.",

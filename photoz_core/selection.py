@@ -159,8 +159,8 @@ def _with_redshift(catalog: Catalog) -> Mask:
     known = np.isfinite(catalog.redshift)
     if not known.any():
         raise InputError(
-            f"{catalog.name} has no spectroscopic redshifts; add a column such as z_spec, or make "
-            "it the target and export its estimates."
+            f"{catalog.name} has no spectroscopic redshifts; to train or test on it, add a "
+            "column such as z_spec."
         )
     return known
 

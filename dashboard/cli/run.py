@@ -61,36 +61,23 @@ def _run(request: Request, paths: dict[str, list[Path]]) -> tuple[dict[str, Any]
 
     experiment = request.experiment
     testable = can_be_tested(experiment)
-    if not testable and (paths["report"] or paths["figure"]):
-        raise InputError(
-            f"{experiment.target.name} has no true redshifts to plot; "
-            "ask for its estimates, with --out FILE."
-        )
-    result = run(experiment) if testable else None
-    estimates = estimate(experiment) if paths["out"] or not testable else None
+    if not testable and paths["figure"]:
+        raise InputError(f"{experiment.target.name} has no true redshifts to plot; drop --figure.")
+    subject: Any = run(experiment) if testable else estimate(experiment)
+    estimates = estimate(experiment) if testable and paths["out"] else subject
     for path in paths["out"]:
-        assert estimates is not None
         estimates.write(path)
     for path in paths["save_recipe"]:
         as_text = to_python if path.suffix.lower() == ".py" else to_recipe
         _write(path, as_text(experiment, request.paths).encode())
-    if result is None:
-        assert estimates is not None
-        counts = {
-            "n_train": len(estimates.training),
-            "n_test": 0,
-            "n_target": len(estimates.galaxies),
-        }
-        answer = {"verdict": None, "metrics": None, "forecast": estimates.forecast.to_dict()}
-        return {**counts, **answer, "notes": estimates.notes}, f"{estimates.forecast}\n{estimates}"
     if paths["report"] or paths["figure"]:
         from dashboard import report
 
         for path in paths["report"]:
-            _write(path, report.result_page(result).encode())
+            _write(path, report.page_of(subject).encode())
         for path in paths["figure"]:
-            _write(path, report.result_picture(result, path.suffix.lower()))
-    return result.to_dict(), repr(result)
+            _write(path, report.result_picture(subject, path.suffix.lower()))
+    return subject.to_dict(), repr(subject)
 
 
 def _write(path: Path, contents: bytes) -> None:

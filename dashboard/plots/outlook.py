@@ -6,6 +6,7 @@ from dashboard import theme
 from dashboard.plots import summary
 from photoz_core.diagnostics import Verdict
 from photoz_core.experiment.result import Result
+from photoz_core.experiment.settings import Experiment
 from photoz_core.transfer.forecast import Forecast, Outlook
 
 # A forecast borrows the marks of the verdict that it foresees.
@@ -15,6 +16,10 @@ _MARKS = {
     Outlook.UNSAFE: Verdict.MISCALIBRATED,
 }
 _EXPECTED = {"sigma_nmad": "scatter", "outlier_fraction": "outliers", "crps": "CRPS"}
+
+
+def title(experiment: Experiment) -> str:
+    return "Will it transfer" + (", without the remedies?" if experiment.remedies else "?")
 
 
 def chip(forecast: Forecast) -> str:

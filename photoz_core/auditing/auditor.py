@@ -60,6 +60,7 @@ def audit(
     low, high = claims.span or (-np.inf, np.inf)
     off_grid = (galaxies.z_spec < low) | (galaxies.z_spec > high)
     problems |= counted({OFF_GRID: judgeable & off_grid, CUT: judgeable & ~galaxies.kept})
+    notes += ["A row can be counted under several of these."] * (len(problems) > 1)
     if claims.bare and max_sigma is not None:
         notes.append("The clean cut needs a sigma, so it removes nothing here.")
     return Audit(

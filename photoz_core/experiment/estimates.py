@@ -35,8 +35,7 @@ Columns = dict[str, NDArray[Any]]
 class Estimates:
     """One output row for each entry of `rows`, a place in the target's file.
 
-    estimated: which output rows are among `galaxies`; the others were dropped on reading,
-        or trimmed.
+    read, estimated: which output rows are among `untreated`, and among `galaxies`.
     untreated: the galaxies before any were trimmed. spectra: those that recalibration used.
     """
 
@@ -45,6 +44,7 @@ class Estimates:
     posteriors: Posteriors
     rows: Ints
     ids: NDArray[Any] | None
+    read: Mask
     estimated: Mask
     training: Catalog
     untreated: Catalog
@@ -58,8 +58,20 @@ class Estimates:
             f"Redshifts for {len(self.galaxies):,} {kind} of {self.galaxies.name}, from "
             f"{len(self.training):,} training galaxies."
         )
-        outlook = f"Forecast from photometry alone. {self.forecast.explanation}"
+        outlook = f"Forecast from photometry alone. {self.forecast}"
         return "\n".join([headline, outlook, *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys of a result's that mean something without a test."""
+        return {
+            "n_train": len(self.training),
+            "n_test": 0,
+            "n_target": len(self.galaxies),
+            "verdict": None,
+            "metrics": None,
+            "forecast": self.forecast.to_dict(),
+            "notes": list(self.notes),
+        }
 
     @cached_property
     def forecast(self) -> Forecast:
@@ -79,7 +91,7 @@ class Estimates:
             numbers[:, rows] = point(batch), batch.std(), *limits, batch.cdf_at(truth[rows])
 
         self.posteriors.map(summarise)
-        measured = {"z_spec": truth, **dict(zip(names, numbers, strict=True))}
+        measured = dict(zip(names, numbers, strict=True))
         magnitude = self.galaxies.magnitude(self.band)
         brightest, faintest = training_range(self.training.magnitude(self.band))
         learnt_from = np.concatenate(
@@ -97,9 +109,10 @@ class Estimates:
         return {
             "row": self.rows,
             **({} if self.ids is None else {"id": self.ids}),
-            **{name: self._in_every_row(values, np.nan) for name, values in measured.items()},
-            **{name: self._in_every_row(values, False) for name, values in flags.items()},
-            "dropped": ~self.estimated,
+            "z_spec": _placed(self.untreated.redshift, self.read, np.nan),
+            **{name: _placed(values, self.estimated, np.nan) for name, values in measured.items()},
+            **{name: _placed(values, self.estimated, False) for name, values in flags.items()},
+            "dropped": ~self.read,
             **({"simulated": np.ones(len(self.rows), bool)} if simulated else {}),
         }
 
@@ -119,10 +132,11 @@ class Estimates:
             columns["id"] = np.array([spreadsheet_text(str(each)) for each in self.ids], object)
         WRITERS[ending](columns, "", file)
 
-    def _in_every_row(self, values: Any, filler: Any) -> NDArray[Any]:
-        column = np.full(len(self.rows), filler)
-        column[self.estimated] = values
-        return column
+
+def _placed(values: Any, rows: Mask, filler: Any) -> NDArray[Any]:
+    column = np.full(len(rows), filler)
+    column[rows] = values
+    return column
 
 
 def estimate(experiment: Experiment) -> Estimates:
@@ -145,22 +159,21 @@ def estimate(experiment: Experiment) -> Estimates:
     if target is None:
         chosen = np.flatnonzero(split.target_side | np.isnan(source.redshift))
         source, rows = source[chosen], np.flatnonzero(kept)[chosen]
-        ids, estimated = source.ids, np.ones(len(rows), bool)
+        ids, read = source.ids, np.ones(len(rows), bool)
     else:
-        rows, estimated = np.arange(len(kept)), kept
+        rows, read = np.arange(len(kept)), kept
         ids = source.ids if kept.all() or not source.reading else source.reading.all_ids
     plan, supported = with_support(replace(plan, tests=[source]), notes)
-    galaxies = untreated = prepare_test(experiment, source)
-    if supported is not None:
-        galaxies, estimated = untreated[supported], estimated.copy()
-        estimated[np.flatnonzero(estimated)] = supported
+    untreated = prepare_test(experiment, source)
+    galaxies = untreated if supported is None else untreated[supported]
     return Estimates(
         experiment=experiment,
         galaxies=galaxies,
         posteriors=plan.posteriors(plan.trainings[0], galaxies),
         rows=rows,
         ids=ids,
-        estimated=estimated,
+        read=read,
+        estimated=read if supported is None else _placed(supported, read, False),
         training=split.training,
         untreated=untreated,
         spectra=spectra,

@@ -10,7 +10,7 @@ from typing import Any
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
 from photoz_core.experiment.settings import KNOBS, Experiment
-from photoz_core.experiment.sources import NAMED, resolve
+from photoz_core.experiment.sources import NAMED, can_be_tested, resolve
 from photoz_core.files import read_small
 from photoz_core.io import Columns
 
@@ -54,9 +54,17 @@ def to_python(experiment: Experiment, paths: Mapping[str, Any] | None = None) ->
             lines.append(f"columns = pz.Columns.from_dict({file.columns.to_dict()!r})")
             lines.append(f"{role} = pz.read_catalog({arguments[role]}, columns=columns)")
             arguments[role] = role
+    last = f"print(pz.{'run' if can_be_tested(experiment) else 'estimate'}(experiment))"
     settings = [f"    {name}={text}," for name, text in arguments.items()]
     return "\n".join(
-        [*lines, "experiment = pz.Experiment(", *settings, ")", "print(pz.run(experiment))", ""]
+        [
+            *lines,
+            "experiment = pz.Experiment(",
+            *settings,
+            ")",
+            last,
+            "",
+        ]
     )
 
 

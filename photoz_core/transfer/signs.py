@@ -81,7 +81,7 @@ class Pair:
     def drift(self, ours: Floats, theirs: Floats) -> float:
         """How much higher the target's values rank, in standard deviations of the ranks."""
         both = np.concatenate([ours, theirs])
-        ranks = rankdata(np.nan_to_num(both, nan=np.nanmedian(both), posinf=1e9))
+        ranks = rankdata(np.nan_to_num(both, nan=float(np.nanmedian(both)), posinf=1e9))
         centred = ranks - np.average(ranks, weights=(weights := np.concatenate(self.weights)))
         ranks = centred / max(np.sqrt(weighted.mean(centred**2, weights)), 1e-9)
         return float(self.difference(ranks[: len(ours)], ranks[len(ours) :]))

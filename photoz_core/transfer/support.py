@@ -72,11 +72,12 @@ def assess(training: Catalog, target: Catalog, *, seed: int = 0) -> Support:
 
 def _within_range(values: Floats, known: Floats) -> Mask:
     ordered, past = np.sort(known.T, axis=1), int(_PAST_THE_END * len(known))
-    return ((values >= ordered[:, past]) & (values <= ordered[:, -1 - past])).all(axis=1)
+    return np.asarray(((values >= ordered[:, past]) & (values <= ordered[:, -1 - past])).all(1))
 
 
 def _effective_size(training: Catalog, weights: Floats) -> float:
     """Copies of a galaxy count once."""
     if training.has_copies:
-        weights = np.bincount(np.unique(training.parent, return_inverse=True)[1], weights)
+        galaxy = np.unique(training.parent, return_inverse=True)[1]
+        weights = np.bincount(galaxy, weights).astype(float)
     return weighted.effective_size(weights)

@@ -1,5 +1,6 @@
 import json
 import runpy
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -44,8 +45,12 @@ def photoz(line, capsys):
 
 @pytest.mark.parametrize("ending", ["parquet", "fits", "csv"])
 def test_a_target_without_redshifts_gets_one_row_for_each_of_its_own(files, capsys, ending):
-    answer = photoz(f"run --catalog spectra.csv --target deep.csv --out z.{ending}", capsys)
+    outputs = f"--out z.{ending} --report r.html --save-recipe r.py"
+    answer = photoz(f"run --catalog spectra.csv --target deep.csv {outputs}", capsys)
     assert (answer["n_train"], answer["n_target"], answer["verdict"]) == (1150, 399, None)
+    runpy.run_path("r.py")
+    assert "Redshifts for 399 galaxies" in capsys.readouterr().out
+    assert "Unsupported" in Path("r.html").read_text(encoding="utf-8")
     readers = {"parquet": pd.read_parquet, "csv": pd.read_csv}
     out = readers.get(ending, lambda name: Table.read(name).to_pandas())(f"z.{ending}")
     assert_array_equal(out.id, files[1].id)

@@ -72,7 +72,9 @@ class Below:
         self._work.start(work, lambda paint: paint(), quiet=True)
 
     def _show_forecast(self, forecast: Forecast, result: Result | None) -> None:
-        self._forecast.html = "<h3>Will it transfer?</h3>" + outlook.section(forecast, result)
+        if result:
+            title = outlook.title(result.experiment)
+            self._forecast.html = f"<h3>{title}</h3>{outlook.section(forecast, result)}"
         self._forecast.visible = result is not None  # without a result it heads the page
         self.view.styles = {"opacity": "1"}
         self._on_forecast(forecast)

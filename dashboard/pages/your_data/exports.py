@@ -17,6 +17,7 @@ from photoz_core.experiment.estimates import estimate
 from photoz_core.experiment.recipes import from_recipe, to_python, to_recipe
 from photoz_core.experiment.runner import run
 from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sources import can_be_tested
 from photoz_core.io import Upload
 
 
@@ -24,6 +25,10 @@ def _estimates(ending: str, experiment: Experiment) -> bytes:
     file = io.BytesIO()
     estimate(experiment).write_to(file, ending)
     return file.getvalue()
+
+
+def _report(experiment: Experiment) -> bytes:
+    return report.page_of((run if can_be_tested(experiment) else estimate)(experiment)).encode()
 
 
 def _picture(ending: str, experiment: Experiment) -> bytes:
@@ -36,7 +41,7 @@ DOWNLOADS: dict[str, tuple[str, Callable[[Experiment], bytes]]] = {
     "Redshifts: FITS": ("redshifts.fits", partial(_estimates, ".fits")),
     "Redshifts: CSV": ("redshifts.csv", partial(_estimates, ".csv")),
     "Posteriors: qp": ("posteriors.hdf5", partial(_estimates, ".hdf5")),
-    "Report": ("report.html", lambda experiment: report.result_page(run(experiment)).encode()),
+    "Report": ("report.html", _report),
     "Figure: PNG": ("figure.png", partial(_picture, ".png")),
     "Figure: SVG": ("figure.svg", partial(_picture, ".svg")),
     "Recipe: JSON": ("recipe.json", lambda experiment: to_recipe(experiment).encode()),

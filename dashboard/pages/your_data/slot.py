@@ -150,7 +150,7 @@ def _account(outcome: Attempt, in_use: Catalog | None) -> str:
         for each in columns.bands
     ]
     lead = (
-        f"{outcome.upload.name}: {reading.usable:,} of {reading.rows:,} rows are usable. "
+        f"{outcome.upload.name}: {reading.summary} "
         f"Left out: {dropped or 'none'}. True redshift: {reading.redshift_column or 'no column'}."
     )
     return (
