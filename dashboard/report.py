@@ -68,9 +68,8 @@ class Report:
         self.figures(stills(result, *panels))
 
     def html(self) -> str:
-        script, divs = components(
-            [one for part in self._body if isinstance(part, list) for one in part]
-        )
+        figures = [one for part in self._body if isinstance(part, list) for one in part]
+        script, divs = components(figures) if figures else ("", ())
         places = iter(divs)
         body = (
             part

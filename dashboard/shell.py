@@ -1,6 +1,7 @@
 """The frame around the pages."""
 
 import gc
+import logging
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import holoviews as hv
 import panel as pn
 import panel_material_ui as pmui
+from tornado.websocket import WebSocketClosedError
 
 from dashboard import theme
 from dashboard.browser import Tab
@@ -24,6 +26,10 @@ from photoz_core.experiment.settings import ESTIMATOR_LABELS, Experiment
 
 TITLE = "Photo-z Lab"
 
+# Panel leaves a write unawaited when a tab closes in mid-frame, which is no fault of anyone's.
+logging.getLogger("asyncio").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+)
 pn.config.respect_explicit_sizing = True
 pn.extension("mathjax")  # Bokeh's own copy, for subscripts on axes
 

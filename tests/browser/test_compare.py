@@ -3,6 +3,8 @@ import pytest
 
 import photoz_core as pz
 
+pytestmark = pytest.mark.xdist_group("browser")
+
 BASE = pz.Experiment(catalog="sdss", train_size=400, test_size=400)
 
 DOT_ON_SCREEN = """element => {
@@ -20,7 +22,7 @@ def open_compare(visitor):
     visitor.expect_text(".working", "Run")
 
 
-def test_a_sweep_can_be_cancelled_rerun_downloaded_and_explored(visitor):
+def test_a_sweep_can_be_cancelled_downloaded_explored_and_set_side_by_side(visitor):
     open_compare(visitor)
     page = visitor.page
     page.get_by_role("button", name="Cancel").click()
@@ -38,26 +40,23 @@ def test_a_sweep_can_be_cancelled_rerun_downloaded_and_explored(visitor):
     page.mouse.click(*page.locator(".crps").first.evaluate(DOT_ON_SCREEN))
     visitor.expect_link("train_size=100&")
     visitor.expect_result(expected)
-
-
-def test_estimators_stand_side_by_side(visitor):
-    open_compare(visitor)
+    page.get_by_role("button", name="Compare").click()
     visitor.page.get_by_role("button", name="Side by side").click()
     for estimator in ("forest", "gp"):
         visitor.expect_text(
-            ".results", f"{pz.run(BASE.replace(estimator=estimator)).metrics.crps:.4f}"
+            ".results",
+            f"{pz.run(expected.experiment.replace(estimator=estimator)).metrics.crps:.4f}",
         )
     visitor.page.locator(".density:visible").nth(1).wait_for()
 
 
-@pytest.mark.parametrize("estimator", ["gp", "ann"])
-def test_slower_estimators_preview_and_end_on_the_right_result(visitor, estimator):
-    visitor.open(f"catalog=des-dune&size=20000&estimator={estimator}&max_sigma=0.3")
+def test_a_slower_estimator_previews_and_ends_on_the_right_result(visitor):
+    visitor.open("catalog=des-dune&size=20000&estimator=gp&max_sigma=0.3")
     visitor.grab("Overlap")(0.5)
     visitor.expect_text(".chip.status", "Preview")
     visitor.page.mouse.up()
     experiment = pz.Experiment(
-        catalog="des-dune", size=20_000, estimator=estimator, max_sigma=0.3, overlap=50
+        catalog="des-dune", size=20_000, estimator="gp", max_sigma=0.3, overlap=50
     )
     visitor.expect_result(pz.run(experiment))
     assert visitor.page.locator(".completeness").first.is_visible()

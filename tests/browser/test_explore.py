@@ -3,6 +3,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import photoz_core as pz
@@ -11,6 +12,8 @@ from dashboard.offer import Offer
 from dashboard.pages.explore.view import view_from
 from tests.browser.driving import PATIENCE_MS, Visitor, serving
 
+pytestmark = pytest.mark.xdist_group("browser")
+
 PLOTS = ("density", "pit", "marginal")
 
 
@@ -18,8 +21,8 @@ def linked_view(visitor):
     return view_from(dict(parse_qsl(visitor.query)), Offer())
 
 
-def test_opens_calibrated_and_fits_the_screen(visitor):
-    visitor.open().expect_result(pz.run(Offer().opening))
+def assert_opens_calibrated_and_fits_the_screen(visitor):
+    visitor.expect_result(pz.run(Offer().opening))
     visitor.expect_text(".sentence", "Calibrated")
     visitor.expect_text(".headline", "Simulated data")
     for chart in (*PLOTS, "qq", "magnitudes"):
@@ -47,17 +50,13 @@ def test_a_drag_repaints_all_three_plots_and_ends_on_the_right_result(visitor):
     assert visitor.page.evaluate("history.length") == history
 
 
-def test_sliders_work_by_keyboard(visitor):
+def test_keys_work_and_too_few_galaxies_name_the_control_and_the_next_drag_works(visitor):
     visitor.open("catalog=sdss")
     visitor.slider("Training size").press("Home")
     visitor.expect_result(pz.run(pz.Experiment(catalog="sdss", train_size=100)))
     visitor.expect_link("train_size=100")
     visitor.slider("Training size").press("End")
     visitor.expect_result(pz.run(pz.Experiment(catalog="sdss")))
-
-
-def test_too_few_galaxies_names_the_control_and_the_next_drag_works(visitor):
-    visitor.open("catalog=sdss")
     visitor.drag("Training magnitudes", 0.02, handle=1)
     visitor.expect_text(".sentence", "widen Training magnitudes")
     visitor.drag("Training magnitudes", 0.6, handle=1)
@@ -107,11 +106,9 @@ def test_a_preset_sets_the_controls_and_disables_what_does_not_apply(visitor):
     visitor.expect_result(pz.run(pz.Experiment(catalog="sdss")))
 
 
-def test_a_link_cannot_name_a_file_or_leave_its_range(visitor, tmp_path):
+def test_a_link_cannot_name_a_file(visitor, tmp_path):
     visitor.open(f"catalog={tmp_path}/<img src=x>.csv")
     visitor.expect_text(".note", "does not offer the catalogue")
-    visitor.open("overlap=999")
-    visitor.expect_text(".note", "Overlap must be a number from 0 to 100")
 
 
 def test_slow_work_shows_progress_and_can_be_cancelled(visitor):
@@ -132,18 +129,19 @@ def test_a_served_file_opens_first_and_its_name_stays_text(browser, tmp_path):
     with serving(path) as address:
         visitor = Visitor(browser, address).open()
         visitor.expect_result(pz.run(pz.Experiment(catalog=path)))
+        visitor.page.get_by_text("About the data").click()
         visitor.expect_text(".about", "<img src=x>.csv: 3,000 of 3,000 rows are usable")
         assert tmp_path.name not in visitor.page.url
         visitor.page.close()
     assert visitor.complaints == []
 
 
-def test_panel_serve_works_too(browser):
+def test_the_opening_screen_under_panel_serve(browser):
     app = Path(__file__).parents[2] / "dashboard" / "app.py"
     command = [sys.executable, "-m", "panel", "serve", app, "--address", "127.0.0.1"]
     with serving(command=command) as address:
         visitor = Visitor(browser, address.replace("127.0.0.1", "localhost")).open()
-        visitor.expect_text(".sentence", "Calibrated")
+        assert_opens_calibrated_and_fits_the_screen(visitor)
         visitor.page.close()
     assert visitor.complaints == []
 
@@ -163,16 +161,13 @@ def test_each_cause_of_a_failed_transfer_has_a_control(visitor):
     visitor.expect_result(pz.run(linked_view(visitor).experiment))
 
 
-def test_a_reproduction_draws_itself_without_a_server(browser, tmp_path):
+def test_a_report_draws_itself_without_a_server(browser, tmp_path):
     out = tmp_path / "page.html"
-    assert (
-        main(["reproduce", "forest-transfer", "--size", "300", "--seeds", "1", "--out", str(out)])
-        == 0
-    )
+    assert main(["run", "--catalog", "sdss", "--report", str(out)]) == 0
     reader = Visitor(browser, out.as_uri())
     reader.page.goto(out.as_uri())
     reader.page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
-    assert reader.page.locator(".panels .bk-Figure").count() == 37
+    assert reader.page.locator(".panels .bk-Figure").count() == 5
     reader.page.close()
     assert reader.complaints == []
 

@@ -2,10 +2,13 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import photoz_core as pz
 from tests.browser.driving import Visitor
+
+pytestmark = pytest.mark.xdist_group("browser")
 
 SDSS = pz.read_catalog("sdss")[:2500]
 MAGNITUDES = {band: SDSS.magnitude(band).clip(max=99) for band in SDSS.bands}

@@ -4,20 +4,26 @@ import pytest
 
 import photoz_core as pz
 from dashboard.cli import main
+from photoz_core.studies import forest_transfer
 from photoz_core.studies.reproduction import Spread, near
 
 
-@pytest.mark.parametrize("catalog", [[], ["--catalog", "sdss"]])
-def test_forest_transfer(catalog, tmp_path, capsys):
+def test_forest_transfer(tmp_path, capsys):
     out = tmp_path / "page.html"
     line = ["reproduce", "forest-transfer", "--size", "700", "--seeds", "2", "--json"]
-    assert main([*line, "--out", str(out), *catalog]) == 0
+    assert main([*line, "--out", str(out)]) == 0
     claims = {claim["claim"]: claim for claim in json.loads(capsys.readouterr().out)["claims"]}
     assert all("±" in claim["ours"] or "," in claim["ours"] for claim in claims.values())
-    assert (claims["Baseline σ_NMAD"]["outcome"] == "fitted") == (not catalog)
+    assert claims["Baseline σ_NMAD"]["outcome"] == "fitted"
     page = out.read_text(encoding="utf-8")
     assert all(claim["ours"] in page for claim in claims.values())
-    assert ("(simulated)" in page) == (not catalog)
+    assert "(simulated)" in page
+
+
+def test_on_real_galaxies_nothing_is_fitted():
+    reproduction = forest_transfer.reproduce("sdss", size=500, seeds=1)
+    assert "sdss (real), with 500 training" in reproduction.method[0]
+    assert not any(claim.fitted for claim in reproduction.claims)
 
 
 @pytest.mark.parametrize(
