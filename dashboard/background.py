@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -11,9 +10,9 @@ import panel as pn
 
 from dashboard.live import FAILED, TICK_SECONDS, in_document
 from photoz_core.errors import Cancelled, InputError
-from photoz_core.jobs import Job
+from photoz_core.jobs import Job, patient_threads
 
-_WORKERS = ThreadPoolExecutor(8, thread_name_prefix="background")
+_WORKERS = patient_threads(8)
 
 
 class Background:

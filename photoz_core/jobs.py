@@ -1,13 +1,14 @@
 """Threads, progress and cancellation for work in flight."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -20,13 +21,20 @@ from photoz_core.errors import Cancelled, InputError
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+
+def patient_threads(count: int) -> ThreadPoolExecutor:
+    """They yield the processor to all others, on Linux; elsewhere a priority is the process's."""
+    lower = partial(os.nice, 15) if sys.platform == "linux" else None
+    return ThreadPoolExecutor(count, thread_name_prefix="photoz-patient", initializer=lower)
+
+
 # Long enough to span the gaps in a drag, and the final fit after it.
 _URGENT_SECONDS = 0.8
 _PATIENT_SECONDS = 5
 _CORES = cpu_count()
 _HELPERS = ThreadPoolExecutor(_CORES, thread_name_prefix="photoz")
 # Apart, because a patient helper keeps its thread while it stands still.
-_PATIENT_HELPERS = ThreadPoolExecutor(_CORES, thread_name_prefix="photoz-patient")
+_PATIENT_HELPERS = patient_threads(_CORES)
 
 
 def _default_threads() -> int:

@@ -12,6 +12,7 @@ from photoz_core.diagnostics.verdict import Check
 from photoz_core.experiment.result import Result
 
 _MARKS = {Verdict.CALIBRATED: "✓", Verdict.UNDECIDED: "?", Verdict.MISCALIBRATED: "✕"}
+LONG_SENTENCE = 190
 
 STYLE = f"""
 .headline {{ display: flex; align-items: center; gap: 10px; min-height: 44px; font-size: 15px;
@@ -71,10 +72,11 @@ def headline(
     sentence: str, verdict: Verdict | None = None, chips: str = "", spoken: str = ""
 ) -> str:
     lead, colon, rest = escape(sentence).partition(":")
+    size = " long" * (len(sentence) > LONG_SENTENCE)
     text = f"<b>{lead}</b>{colon}{rest}" if verdict else escape(sentence)
     return (
         f'<div class="headline">{_mark(verdict, spoken)}'
-        f'<span class="sentence" role="status">{text}</span>{chips}</div>'
+        f'<span class="sentence{size}" role="status">{text}</span>{chips}</div>'
     )
 
 

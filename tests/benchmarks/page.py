@@ -13,6 +13,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 import photoz_core as pz
 from photoz_core.experiment.listings import REMEDIES
+from photoz_core.experiment.settings import ESTIMATOR_LABELS
 from tests.browser.driving import Visitor, launch, serving
 
 TRAINING, TEST = 20_000, 10_000
@@ -20,13 +21,10 @@ REPEATS = 7
 
 # A frame counts once the browser has drawn it: after the next animation frame has been handled.
 WATCH = """tiles => {
-  window.log = { frames: [], finals: [], moves: [], releases: [] }
-  const drawn = list => requestAnimationFrame(() => setTimeout(() => list.push(performance.now())))
-  const [numbers, headline] = tiles.map(element => element.getRootNode())
-  const deep = { childList: true, subtree: true }
-  new MutationObserver(() => drawn(log.frames)).observe(numbers, deep)
-  const ifFinal = () => headline.querySelector(".final") && drawn(log.finals)
-  new MutationObserver(ifFinal).observe(headline, deep)
+  window.log = { frames: [], moves: [], releases: [] }
+  const note = () => log.frames.push(performance.now())
+  const drawn = () => requestAnimationFrame(() => setTimeout(note))
+  new MutationObserver(drawn).observe(tiles.getRootNode(), { childList: true, subtree: true })
   addEventListener("pointermove", event => event.buttons && log.moves.push(event.timeStamp), true)
   addEventListener("pointerup", event => log.releases.push(event.timeStamp), true)
 }"""
@@ -47,13 +45,12 @@ def peer_seconds(experiment):
 
 
 def watch(visitor):
-    parts = [visitor.page.locator(name).first.element_handle() for name in (".tiles", ".headline")]
-    visitor.page.evaluate(WATCH, parts)
+    visitor.page.locator(".tiles").first.evaluate(WATCH)
 
 
 def take_log(visitor):
     visitor.page.wait_for_timeout(400)
-    visitor.await_final()
+    visitor.page.locator(".chip.outlook").wait_for()  # the last thing that the page works out
     visitor.page.wait_for_timeout(200)
     return visitor.page.evaluate(
         "Object.fromEntries(Object.entries(log).map(([name, list]) => [name, list.splice(0)]))"
@@ -74,7 +71,7 @@ def first_repaint(visitor, repeats=REPEATS):
 
 def other_delays(visitor, query):
     delays = {}
-    for estimator in ("galpro", "gp", "gp-errors", "ann", "templates", "knn", "boosting"):
+    for estimator in list(ESTIMATOR_LABELS)[1:]:
         watch(visitor.open(f"{query}&estimator={estimator}"))
         delays[estimator] = first_repaint(visitor, 3)
     for remedy in REMEDIES:
@@ -100,7 +97,7 @@ def drag(visitor, start, end, seconds):
     visitor.page.mouse.up()
     log = take_log(visitor)
     released = log["releases"][0]
-    return sum(at <= released for at in log["frames"]), (log["finals"][-1] - released) / 1000
+    return sum(at <= released for at in log["frames"]), (log["frames"][-1] - released) / 1000
 
 
 def main(source):

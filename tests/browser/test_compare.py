@@ -5,7 +5,7 @@ import photoz_core as pz
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-BASE = pz.Experiment(catalog="sdss", train_size=400, test_size=400)
+BASE = pz.Experiment(catalog="sdss", test_size=400)
 
 DOT_ON_SCREEN = """element => {
   const plot = [...Bokeh.index.all_views()].find(
@@ -17,7 +17,7 @@ DOT_ON_SCREEN = """element => {
 
 
 def open_compare(visitor):
-    visitor.open("catalog=sdss&train_size=400&test_size=400")
+    visitor.open("catalog=sdss&test_size=400")
     visitor.page.get_by_role("button", name="Compare").click()
     visitor.expect_text(".working", "Run")
 
@@ -43,10 +43,8 @@ def test_a_sweep_can_be_cancelled_downloaded_explored_and_set_side_by_side(visit
     page.get_by_role("button", name="Compare").click()
     visitor.page.get_by_role("button", name="Side by side").click()
     for estimator in ("forest", "gp"):
-        visitor.expect_text(
-            ".results",
-            f"{pz.run(expected.experiment.replace(estimator=estimator)).metrics.crps:.4f}",
-        )
+        result = pz.run(expected.experiment.replace(estimator=estimator))
+        visitor.expect_text(".results", f"{result.metrics.crps:.4f}")
     visitor.page.locator(".density:visible").nth(1).wait_for()
 
 

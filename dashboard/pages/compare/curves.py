@@ -47,7 +47,7 @@ class Curves:
             metric: LiveChart(sweep_chart(self.sweep, metric), partial(self._listen, metric))
             for metric in metrics
         }
-        self._draw()
+        self.draw()
         self._panels.objects = [
             pn.Column(
                 caption(chart.chart),
@@ -58,14 +58,16 @@ class Curves:
             for metric, chart in self._charts.items()
         ]
 
-    def add(self, point: Point) -> None:
+    def add(self, point: Point, *, draw: bool) -> None:
         self.points.append(point)
-        self._draw()
+        if draw:
+            self.draw()
         problems = dict.fromkeys(each.problem for each in self.points if each.problem)
         self._problems.html = "".join(f"<p>Left out: {escape(each)}</p>" for each in problems)
 
-    def _draw(self) -> None:
-        assert self.sweep is not None
+    def draw(self) -> None:
+        if self.sweep is None:
+            return
         for metric, chart in self._charts.items():
             chart.draw(draw_sweep(self.sweep, self.points, metric))
 

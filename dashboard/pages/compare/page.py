@@ -52,6 +52,8 @@ class Compare:
         self.main = pn.Column(
             self._headline, self._curves.view, self._side_by_side.view, sizing_mode="stretch_width"
         )
+        # Hidden curves are not redrawn, which would slow the page that is showing.
+        self.main.param.watch(lambda _: self._curves.draw(), "visible")
         self._start_afresh()
 
     def _lay_out_sidebar(self) -> list[Any]:
@@ -141,7 +143,10 @@ class Compare:
             self._curves.sweep = None  # spares the old sweep a redraw with the new metrics
             self._offer_metrics(sweep.ranges, self._metrics.value)
             self._curves.begin(sweep, self._metrics.value)
-            self._work.start(lambda: self._points(sweep), self._curves.add)
+            self._work.start(
+                lambda: self._points(sweep),
+                lambda point: self._curves.add(point, draw=self.main.visible),
+            )
         else:
             self._side_by_side.begin(estimators)
             self._work.start(

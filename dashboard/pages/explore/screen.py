@@ -23,6 +23,12 @@ MARGINAL_HISTOGRAM = 56
 _FILL = {"sizing_mode": "stretch_both", "margin": 0}
 # In a window too low to show the plots well, the page scrolls.
 _WHOLE_WINDOW = {"height": "calc(100vh - 78px)", "min-height": "740px", "flex": "none"}
+# If its height followed its sentence, every plot would be laid out again in mid-drag.
+_STILL_HEADLINE = """
+.headline { height: 48px; }
+.sentence { max-height: 48px; overflow-y: auto; }
+.sentence.long { font-size: 13px; line-height: 16px; }
+"""
 _JUST_TEXT = {"height": "auto", "min-height": "0", "flex": "none"}
 _KEY = (
     f'<span style="color:{theme.TARGET}">▇</span> Target &nbsp;'
@@ -46,12 +52,15 @@ class Screen:
         }
         text = {"stylesheets": [summary.STYLE], "sizing_mode": "stretch_width", "margin": 0}
         self._headline = Markup(html=summary.headline("Fitting…"), **text)
+        self._headline.stylesheets = [summary.STYLE, _STILL_HEADLINE]
         self._tiles = Markup(min_height=72, **text)
         self.cancel_button = pmui.Button(
             label="Cancel", variant="outlined", size="small", visible=False, align="center"
         )
         self._plots = self._lay_out_plots()
         self._result: Result | None = None
+        # Painting is most of a frame's cost, so in a drag the lesser charts take turns.
+        self._resting = [("above", "beside"), ("qq", "magnitudes")]
         self._status = self._outlook = ""
         self._below = Below(self._note_forecast)
         self._first_screen = pn.Column(
@@ -81,7 +90,9 @@ class Screen:
             self._set_state(dimmed=False, cancellable=False)
             return
         for name, drawing in frame.drawings.items():
-            self.charts[name].draw(drawing, hold_still=dragging)
+            if frame.final or not dragging or name not in self._resting[0]:
+                self.charts[name].draw(drawing, hold_still=dragging)
+        self._resting.reverse()
         self._completeness.visible = result.experiment.max_sigma is not None
         self._tiles.html = summary.tiles(result, frame.pinned)
         if frame.final:
