@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from photoz_core.diagnostics import Diagnosis, Metrics, Verdict
+from photoz_core.diagnostics.diagnosed import Diagnosed
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Audit:
+class Audit(Diagnosed):
     """`diagnosis.galaxies` has one row for each row of the audited file, in its order.
 
     kind: what the file holds, in words.
@@ -20,19 +20,10 @@ class Audit:
 
     name: str
     kind: str
-    diagnosis: Diagnosis
     has_posteriors: bool
     problems: Mapping[str, int]
     notes: tuple[str, ...]
     seconds: float
-
-    @property
-    def metrics(self) -> Metrics:
-        return self.diagnosis.metrics
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.diagnosis.verdict
 
     @property
     def explanation(self) -> str:
@@ -44,8 +35,6 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON; None stands for what cannot be measured."""
-        judgement = self.diagnosis.judgement
-        errors = {"pit_ks": judgement.ks.error, "marginal_peak": judgement.marginal.error}
         return {
             "name": self.name,
             "kind": self.kind,
@@ -57,7 +46,7 @@ class Audit:
             "seconds": self.seconds,
             "metrics": _without_nan(self.metrics.to_dict()),
             "share_kept": self.diagnosis.share_kept,
-            "sampling_errors": _without_nan(errors),
+            "sampling_errors": _without_nan(self._sampling_errors()),
             "problems": dict(self.problems),
             "notes": list(self.notes),
         }

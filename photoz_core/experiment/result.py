@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from photoz_core.catalog import Catalog
-from photoz_core.diagnostics import Diagnosis, Metrics, Verdict
+from photoz_core.diagnostics.diagnosed import Diagnosed
 from photoz_core.diagnostics.slices import Slice
 from photoz_core.diagnostics.weighted import ks_distance
 from photoz_core.experiment.settings import Experiment
@@ -16,7 +16,7 @@ from photoz_core.transfer.forecast import Forecast, forecast
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Result:
+class Result(Diagnosed):
     """`diagnosis.galaxies` has one row for each galaxy of `test`.
 
     band: the reference band.
@@ -35,7 +35,6 @@ class Result:
     training: Catalog
     test: Catalog
     band: str
-    diagnosis: Diagnosis
     n_train: int
     n_test: int
     explanation: str
@@ -45,14 +44,6 @@ class Result:
     before: "Result | None" = None
     alternative: "Result | None" = None
     untreated: Catalog | None = None
-
-    @property
-    def metrics(self) -> Metrics:
-        return self.diagnosis.metrics
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.diagnosis.verdict
 
     @property
     def simulated(self) -> bool:
@@ -84,7 +75,6 @@ class Result:
 
     def to_dict(self, *, forecast: bool = True) -> dict[str, Any]:
         """Plain values, ready for JSON. The forecast takes a fit of its own."""
-        judgement = self.diagnosis.judgement
         return {
             "catalog": self.training.name,
             "target": self.test.name,
@@ -98,10 +88,7 @@ class Result:
             "metrics": self.metrics.to_dict(),
             "share_kept": self.diagnosis.share_kept,
             "redshift_ks": self.redshift_ks,
-            "sampling_errors": {
-                "pit_ks": judgement.ks.error,
-                "marginal_peak": judgement.marginal.error,
-            },
+            "sampling_errors": self._sampling_errors(),
             "notes": list(self.notes),
             "before": self.before and self.before._summary(),
             "alternative": self.alternative and self.alternative._summary(),
