@@ -8,7 +8,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from dashboard import theme
-from dashboard.plots.chart import Chart
+from dashboard.plots.chart import Chart, LiveChart
 from dashboard.plots.estimators import style_of
 from photoz_core.experiment.settings import ESTIMATOR_LABELS
 
@@ -31,6 +31,29 @@ def caption(chart: Chart, key: str = "") -> Any:
     )
 
 
+def chart_panel(chart: LiveChart, name: str, height: int, width: int) -> Any:
+    """A captioned chart for a `wrapping_row`, which gives it at least about that width."""
+    return pn.Column(
+        caption(chart.chart),
+        chart_pane(chart.figure, name, height=height, sizing_mode="stretch_width"),
+        styles={"flex": f"1 1 {width}px", "min-width": "0"},
+        sizing_mode="stretch_width",
+    )
+
+
+def folded(*sections: tuple[str, Any]) -> Any:
+    return pmui.Accordion(
+        *sections,
+        dynamic=True,
+        disable_gutters=True,
+        elevation=0,
+        title_variant="subtitle2",
+        margin=(4, 2),
+        sx={"& .MuiAccordionDetails-root": {"padding": "0 0 8px"}},
+        sizing_mode="stretch_width",
+    )
+
+
 def estimator_key(estimators: Iterable[str]) -> str:
     return "".join(
         f'<span style="white-space:nowrap;margin-right:14px"><span style="color:{color}">'
@@ -40,9 +63,9 @@ def estimator_key(estimators: Iterable[str]) -> str:
     )
 
 
-def wrapping_row() -> Any:
+def wrapping_row(*children: Any) -> Any:
     """The page's theme would not reach plots that are added to a FlexBox."""
-    return pn.Row(styles={"flex-wrap": "wrap"}, sizing_mode="stretch_width")
+    return pn.Row(*children, styles={"flex-wrap": "wrap"}, sizing_mode="stretch_width")
 
 
 def button(label: str, action: Callable[[], None], variant: str = "outlined") -> Any:

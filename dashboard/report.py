@@ -11,7 +11,8 @@ from bokeh.embed import components
 from bokeh.resources import Resources
 
 from dashboard import plots, theme
-from dashboard.plots import outlook, summary
+from dashboard.plots import campaigns, next_spectra, outlook, summary, tomography
+from dashboard.plots.chart import Chart, Drawing
 from dashboard.plots.density import DENSITY, draw_density
 from dashboard.plots.figures import panels_of, still, stills
 from dashboard.plots.printing import picture
@@ -19,7 +20,9 @@ from photoz_core.auditing import Audit
 from photoz_core.experiment.estimates import Estimates
 from photoz_core.experiment.extent import redshift_limit
 from photoz_core.experiment.result import Result
-from photoz_core.experiment.settings import KNOBS
+from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.planning.followup import Followup
+from photoz_core.planning.outcome import Plan
 from photoz_core.studies.reproduction import (
     Claim,
     DensityFigure,
@@ -57,15 +60,20 @@ class Report:
     def markup(self, html: str) -> None:
         self._body.append(html)
 
-    def figures(self, figures: Iterable[Any]) -> None:
+    def figures(self, figures: Iterable[Any], widest: int = 560) -> None:
         figures = list(figures)
-        width = min(ROW_WIDTH // len(figures), 560)
+        width = min(ROW_WIDTH // len(figures), widest)
         size = {"width": width, "height": min(width, 400) - 10, "backend": "bokeh"}
         self._body.append([hv.render(each.opts(**size), backend="bokeh") for each in figures])
 
     def result(self, result: Result, panels: Iterable[str]) -> None:
         self._body += [summary.headline(result.explanation, result.verdict), summary.tiles(result)]
         self.figures(stills(result, *panels))
+
+    def settings(self, experiment: Experiment) -> None:
+        self.text("Settings", "h2")
+        changes = experiment.changes().items()
+        self.text(", ".join(KNOBS[name].describe(_named(value)) for name, value in changes))
 
     def html(self) -> str:
         figures = [one for part in self._body if isinstance(part, list) for one in part]
@@ -106,9 +114,7 @@ def page_of(subject: Result | Estimates) -> str:
         report.table(
             ["Metric", "Value"], [[name, f"{value:.4g}"] for name, value in metrics.items()]
         )
-    report.text("Settings", "h2")
-    changes = subject.experiment.changes()
-    report.text(", ".join(KNOBS[name].describe(_named(value)) for name, value in changes.items()))
+    report.settings(subject.experiment)
     for galaxies in {each.name: each for each in sets if each.reading}.values():
         report.text(f"{galaxies.name}: {galaxies.reading}", "pre")
     return report.html()
@@ -133,7 +139,7 @@ def result_picture(result: Result, ending: str) -> bytes:
 
 
 def audit_notes(audit: Audit) -> list[str]:
-    rows = len(audit.diagnosis.galaxies)
+    rows = audit.diagnosis.rows
     judged = f"{audit.n_test:,} of {rows:,} galaxies judged; the file holds {audit.kind}."
     return [
         judged,
@@ -154,6 +160,33 @@ def audit_page(audits: Sequence[Audit]) -> str:
         report.markup(summary.headline(audit.explanation, audit.verdict))
         report.text(" ".join(audit_notes(audit)))
         report.figures(stills(audit))
+    return report.html()
+
+
+def plan_page(plan: Plan, followup: Followup | None) -> str:
+    scope = plan.scope
+    report = Report(f"Spectroscopy for {scope.name}{' (simulated)' * scope.simulated}")
+
+    def figures(panels: Iterable[tuple[Chart, Drawing]], width: int = 560) -> None:
+        panels = list(panels)
+        report.figures((still(*panel, scope.simulated) for panel in panels), width)
+        report.text(" ".join(f"{chart.title}. {chart.reading}" for chart, _ in panels))
+
+    report.markup(campaigns.headline(plan))
+    figures([(campaigns.map_chart(scope), campaigns.draw_map(plan))], 900)
+    report.markup(campaigns.tables(plan))
+    if plan.showcase:
+        report.text("Tomography", "h2")
+        figures(tomography.panels(plan.showcase, plan.requirement).values())
+        report.markup(tomography.table(plan))
+    if followup:
+        report.text("The next spectra", "h2")
+        report.text(followup.sentence)
+        figures(next_spectra.panels(followup).values())
+    report.text("Assumptions", "h2")
+    for note in plan.notes:
+        report.text(note)
+    report.settings(scope.experiment)
     return report.html()
 
 

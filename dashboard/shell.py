@@ -18,6 +18,7 @@ from dashboard.pages.compare import Compare
 from dashboard.pages.explore import Explore
 from dashboard.pages.explore.frames import Composer
 from dashboard.pages.explore.view import View
+from dashboard.pages.plan import PlanPage
 from dashboard.pages.your_data import YourData
 from dashboard.panel_tuning import unlink_busy, without_debounce
 from dashboard.plots import density_plot
@@ -78,6 +79,7 @@ class _Pages:
         self._builders: dict[str, Callable[[], Any]] = {
             "Explore": lambda: explore,
             "Compare": lambda: Compare(offer, tab, explore.experiment, self._open_in_explore),
+            "Plan": lambda: PlanPage(offer, tab, explore.experiment, self._open_in_explore),
             "Your data": lambda: YourData(offer, tab, explore.experiment, self._open_in_explore),
         }
         self._built: dict[str, tuple[Any, Any]] = {}

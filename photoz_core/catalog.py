@@ -182,6 +182,12 @@ class Catalog:
         ordered = np.sort(self.parent)
         return bool(np.any(ordered[1:] == ordered[:-1]))
 
+    def rows_read(self) -> Mask:
+        """Which rows of its file these galaxies are. One that has no file is its own."""
+        kept = self.reading.kept if self.reading else None
+        sliced_since = kept is None or np.count_nonzero(kept) != len(self)
+        return np.ones(len(self), bool) if kept is None or sliced_since else kept
+
     @property
     def weight_or_one(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight

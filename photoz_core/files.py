@@ -47,6 +47,11 @@ def writing(path: Path) -> Iterator[BinaryIO]:
         ) from error
 
 
+def write_bytes(path: Path, contents: bytes) -> None:
+    with writing(path) as file:
+        file.write(contents)
+
+
 def read_small(path: Path, limit: int) -> bytes:
     """At most one byte more than `limit`, so that the caller can tell a file that is too long."""
     try:

@@ -139,6 +139,16 @@ def draw(catalog: Catalog, rows: Ints, size: int | None, seed: int) -> Ints:
     return rows[np.sort(np.argpartition(luck, size)[:size])]
 
 
+def within(magnitude: Floats, limits: tuple[float | None, float | None]) -> Mask:
+    """Under any cut, a galaxy that was not observed is outside."""
+    inside, (brightest, faintest) = np.ones(len(magnitude), bool), limits
+    if brightest is not None:
+        inside &= magnitude >= brightest
+    if faintest is not None:
+        inside &= magnitude <= faintest
+    return inside
+
+
 def matched_folds(split: Split, seed: int, most_folds: int = 10) -> list[tuple[Ints, Ints]]:
     """Pairs of training and test rows, both from the target, that test every test galaxy once.
 
@@ -258,14 +268,9 @@ def _cut(
     band: str,
     notes: list[str],
 ) -> Ints:
-    brightest, faintest = limits
     if limits != (None, None):
         chosen = _observed(chosen, magnitude, f"{role} galaxies not observed in {band}", notes)
-    if brightest is not None:
-        chosen = chosen & (magnitude >= brightest)
-    if faintest is not None:
-        chosen = chosen & (magnitude <= faintest)
-    return np.flatnonzero(chosen)
+    return np.flatnonzero(chosen & within(magnitude, limits))
 
 
 def _require(

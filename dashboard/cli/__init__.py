@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from dashboard.cli import audit, inspect, reproduce, run, serve, simulate, sweep
+from dashboard.cli import audit, inspect, plan, reproduce, run, serve, simulate, sweep
 from photoz_core.errors import InputError
 
-COMMANDS = (serve, run, sweep, inspect, audit, simulate, reproduce)
+COMMANDS = (serve, run, sweep, plan, inspect, audit, simulate, reproduce)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -35,8 +35,9 @@ def _without_nan(value: Any) -> Any:
 
 
 @contextmanager
-def progress() -> Iterator[None]:
+def progress(scheduler: str | None = None) -> Iterator[None]:
     """Work that lasts over a second says how far it has come, once a second."""
+    from photoz_core.cluster import on_cluster
     from photoz_core.compiled import announce_compiling
     from photoz_core.jobs import Job
 
@@ -48,5 +49,5 @@ def progress() -> Iterator[None]:
             last_said = time.monotonic()
             tell(f"{stage}: {share:.0%}")
 
-    with Job(on_progress=report).active(), announce_compiling(tell):
+    with Job(on_progress=report).active(), announce_compiling(tell), on_cluster(scheduler):
         yield

@@ -1,6 +1,7 @@
 """Command-line flags, made from the knobs."""
 
 import argparse
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -25,9 +26,27 @@ def add_knob_flags(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--recipe", metavar="FILE.json", help="Start from a saved recipe.")
     add_mapping_flag(parser, "--mapping", "the catalogue")
     add_mapping_flag(parser, "--target-mapping", "the target")
-    sections = dict.fromkeys(knob.section for knob in KNOBS.values())
+    add_flags_for(parser, KNOBS)
+
+
+def add_scheduler_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."
+    )
+
+
+def given_knobs(options: argparse.Namespace, knobs: Mapping[str, Knob]) -> dict[str, Any]:
+    return {
+        name: knobs[name].parse(value) if isinstance(value, str) else value
+        for name, value in vars(options).items()
+        if name in knobs
+    }
+
+
+def add_flags_for(parser: argparse.ArgumentParser, knobs: Mapping[str, Knob]) -> None:
+    sections = dict.fromkeys(knob.section for knob in knobs.values())
     groups = {section: parser.add_argument_group(section.lower()) for section in sections}
-    for knob in KNOBS.values():
+    for knob in knobs.values():
         default = knob.unset if knob.default is None else knob.format(knob.default)
         form: dict[str, Any] = (
             {"action": argparse.BooleanOptionalAction}
@@ -51,14 +70,10 @@ class Request:
     inputs: list[Any]
 
     @classmethod
-    def of(cls, options: argparse.Namespace) -> Self:
-        """The preset or the recipe, or else the defaults, changed by the flags that were given."""
-        given = {
-            name: KNOBS[name].parse(value) if isinstance(value, str) else value
-            for name, value in vars(options).items()
-            if name in KNOBS
-        }
-        start = preset(options.preset) if options.preset else Experiment()
+    def of(cls, options: argparse.Namespace, usual: Experiment | None = None) -> Self:
+        """The preset or the recipe, or else the `usual`, changed by the flags that were given."""
+        given = given_knobs(options, KNOBS)
+        start = preset(options.preset) if options.preset else usual or Experiment()
         paths: dict[str, Any] = {}
         if options.recipe:
             from photoz_core.experiment.recipes import load_recipe

@@ -3,10 +3,10 @@
 import argparse
 
 from dashboard.cli.console import print_json, print_table, progress, tell
-from dashboard.cli.flags import Request, add_json_flag, add_knob_flags
+from dashboard.cli.flags import Request, add_json_flag, add_knob_flags, add_scheduler_flag
 from photoz_core.errors import InputError
 from photoz_core.experiment.settings import KNOBS, knob_named
-from photoz_core.files import checked_destination, writing
+from photoz_core.files import checked_destination, write_bytes
 
 COLUMNS = ("sigma_nmad", "bias", "outlier_fraction", "crps", "pit_ks", "marginal_peak")
 
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", metavar="FILE.csv", help="Write every run's numbers.")
     add_json_flag(parser)
+    add_scheduler_flag(parser)
     add_knob_flags(parser)
 
 
@@ -34,7 +35,7 @@ def execute(options: argparse.Namespace) -> None:
     out = options.out and checked_destination(options.out, [".csv"], inputs)
     from photoz_core.studies.sweeps import Sweep, parse_ranges, range_metric
 
-    with progress():
+    with progress(options.scheduler):
         sweep = Sweep(
             experiment=request.experiment,
             knob=knob.name,
@@ -52,8 +53,7 @@ def execute(options: argparse.Namespace) -> None:
         if point.problem:
             tell(f"At {knob.describe(point.value)}: {point.problem}")
     if out:
-        with writing(out) as file:
-            file.write(sweep.table(points).encode())
+        write_bytes(out, sweep.table(points).encode())
     if options.json:
         runs = [
             {

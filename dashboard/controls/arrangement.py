@@ -1,6 +1,6 @@
 """Choosing and arranging a widget for every knob."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import panel as pn
@@ -26,8 +26,22 @@ from photoz_core.experiment.knobs import Knob
 from photoz_core.experiment.settings import KNOBS, Experiment
 from photoz_core.experiment.stops import is_logarithmic
 
+# These mean something else, or nothing, in another catalogue or band.
+_MAGNITUDE_CUTS = tuple(name for name in KNOBS if "_mag_" in name)
+_BAND_SPECIFIC = ("band", "bands", "target_offsets", "forget_vega")
+_OUTDATED_BY = {
+    "catalog": ("target", "size", "train_size", "test_size", *_BAND_SPECIFIC, *_MAGNITUDE_CUTS),
+    "target": ("bands", "target_offsets", "forget_vega"),
+    "band": _MAGNITUDE_CUTS,
+}
 
-def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
+
+def outdated_by(changed: Iterable[str]) -> dict[str, Any]:
+    """The knobs that go back to their defaults when these change, with those defaults."""
+    return {name: KNOBS[name].default for key in changed for name in _OUTDATED_BY.get(key, ())}
+
+
+def control_for(knob: Knob, offer: Offer, listener: Listener) -> Control:
     unset = {knob.unset.capitalize(): None} if knob.unset else {}
     if knob.kind is object:
         return Choice(
@@ -57,27 +71,26 @@ def _control(knob: Knob, offer: Offer, listener: Listener) -> Control:
 
 
 class Controls:
-    """A control for every knob: those named in `first` in plain view, the rest folded away."""
+    """A control for each of the `names`: the `first` in plain view, the rest folded away."""
 
-    def __init__(self, offer: Offer, listener: Listener, first: Iterable[str]) -> None:
+    def __init__(
+        self, offer: Offer, listener: Listener, first: Iterable[str], names: Collection[str] = KNOBS
+    ) -> None:
         ranges = [
             MagnitudeRange("train", "Training magnitudes", theme.TRAINING, listener),
             MagnitudeRange("target", "Target magnitudes", theme.TARGET, listener),
             Desert(listener),
         ]
         paired = {knob.name for control in ranges for knob in control.knobs}
-        others = [
-            _control(knob, offer, listener) for knob in KNOBS.values() if knob.name not in paired
-        ]
+        others = [control_for(KNOBS[name], offer, listener) for name in names if name not in paired]
         by_name = {control.knob.name: control for control in ranges + others}
-        self._controls = {name: by_name[name] for name in KNOBS if name in by_name}
+        self._controls = {name: by_name[name] for name in names if name in by_name}
         self._reasons = {name: _reason_pane() for name in self._controls}
         shown = list(first)
         folded: dict[str, list[Any]] = {}
         for name, control in self._controls.items():
             if name not in shown:
-                folded.setdefault(control.knob.section, []).extend(self._views(name))
-        self.in_view = [view for name in shown for view in self._views(name)]
+                folded.setdefault(control.knob.section, []).extend(self.views(name))
         self.folded = [
             (section, pn.Column(*views, sizing_mode="stretch_width"))
             for section, views in folded.items()
@@ -91,8 +104,10 @@ class Controls:
             control.widget.disabled = name in reasons
             self._reasons[name].param.update(object=reasons.get(name, ""), visible=name in reasons)
 
-    def _views(self, name: str) -> list[Any]:
-        return [*self._controls[name].views, self._reasons[name]]
+    def views(self, *names: str) -> list[Any]:
+        return [
+            view for name in names for view in (*self._controls[name].views, self._reasons[name])
+        ]
 
 
 def _reason_pane() -> Any:

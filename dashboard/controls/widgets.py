@@ -12,7 +12,7 @@ from dashboard.panel_tuning import without_debounce
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.knobs import Knob
 from photoz_core.experiment.listings import REMEDIES
-from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.experiment.settings import KNOBS
 from photoz_core.experiment.stops import round_stops, span_of
 
 # Called with the changed settings, and whether they are settled, as a slider's are not.
@@ -30,9 +30,9 @@ class Control:
         self.knob, self.views, self._showing = knobs[0], [widget], False
         widget.param.watch(lambda _: self._report(), "value")
 
-    def show(self, experiment: Experiment, extent: Extent | None) -> None:
-        """Make the widget agree with the experiment, without reporting that as a change."""
-        values = [getattr(experiment, knob.name) for knob in self.knobs]
+    def show(self, settings: Any, extent: Extent | None) -> None:
+        """Make the widget agree with an experiment or the like, without reporting a change."""
+        values = [getattr(settings, knob.name) for knob in self.knobs]
         self._set(self._state(extent, *values))
 
     def _set(self, state: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@
 drawing straight into Bokeh's data sources, which is five times quicker than a DynamicMap.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -28,6 +28,11 @@ hv.renderer("bokeh").webgl = False  # slower than the plain canvas on computers 
 def points(x: ArrayLike = (), y: ArrayLike = ()) -> Columns:
     """The numbers of a `Line` or a `Fill`. NaN breaks a line."""
     return {"x": np.asarray(x, np.float32), "y": np.asarray(y, np.float32)}
+
+
+def labels(x: ArrayLike = (), y: ArrayLike = (), text: Sequence[str] = ()) -> Columns:
+    """The numbers and texts of `Words`."""
+    return {**points(x, y), "text": list(text)}
 
 
 def steps(edges: Floats, heights: Floats) -> Columns:
@@ -73,6 +78,13 @@ class Line(Layer):
 class Dots(Layer):
     def element(self, columns: Columns) -> Any:
         return hv.Scatter(columns, "x", "y", label=self.label)
+
+
+class Words(Layer):
+    empty = labels()
+
+    def element(self, columns: Columns) -> Any:
+        return hv.Labels(columns, ["x", "y"], "text")
 
 
 class Fill(Layer):
@@ -122,7 +134,7 @@ class Chart:
         common = {"default_tools": tools, "backend": "bokeh"}
         elements = [
             layer.element(drawing.layers.get(name, layer.empty)).opts(
-                show_legend=bool(layer.label),
+                **({"show_legend": bool(layer.label)} if not isinstance(layer, Words) else {}),
                 hooks=[partial(hook, name)] if hook else [],
                 **layer.style,
                 **common,
@@ -230,5 +242,5 @@ def _weakly(method: Callable[..., None]) -> Callable[..., None]:
 
 def _same(first: Columns, second: Columns) -> bool:
     return first is second or all(
-        np.array_equal(first[name], second[name], equal_nan=True) for name in first
+        np.array_equal(first[name], second[name], equal_nan=name != "text") for name in first
     )

@@ -21,8 +21,8 @@ from dashboard.plots.chart import (
 )
 from photoz_core.arrays import Floats
 from photoz_core.diagnostics.density import enclosing_levels, histogram
-from photoz_core.diagnostics.metrics import OUTLIER_ERROR
 from photoz_core.diagnostics.scores import Scores
+from photoz_core.diagnostics.tally import OUTLIER_ERROR
 
 Window = tuple[Span, Span]
 

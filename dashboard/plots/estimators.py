@@ -69,7 +69,7 @@ def sweep_chart(sweep: Sweep, metric: str, *, legend: bool = False) -> Chart:
         options={
             "xlabel": knob.label + (f" ({knob.unit})" if knob.unit else ""),
             "ylabel": title,
-            "xlim": _padded(x),
+            "xlim": padded(x),
             "xticks": [
                 (at, theme.plain(label)) for at, label in ticks[:: -(-len(x) // MOST_TICKS)]
             ],
@@ -90,10 +90,10 @@ def draw_sweep(sweep: Sweep, done: Sequence[Point], metric: str) -> Drawing:
         layers[f"line {place}"] = layers[f"dots {place}"] = points(x[known], mean)
         layers[f"band {place}"] = points(np.concatenate([x[known], x[known][::-1]]), outline)
         reach.append(outline)
-    return Drawing(layers=layers, ylim=_padded(np.concatenate(reach), above=0.2))
+    return Drawing(layers=layers, ylim=padded(np.concatenate(reach), above=0.2))
 
 
-def _padded(values: Floats, above: float = 0.05) -> Span:
+def padded(values: Floats, above: float = 0.05) -> Span:
     low, high = (values.min(), values.max()) if values.size else (0, 1)
     size = high - low or abs(high) or 1
     return float(low - 0.05 * size), float(high + above * size)

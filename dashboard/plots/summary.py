@@ -75,8 +75,16 @@ def headline(
     size = " long" * (len(sentence) > LONG_SENTENCE)
     text = f"<b>{lead}</b>{colon}{rest}" if verdict else escape(sentence)
     return (
-        f'<div class="headline">{_mark(verdict, spoken)}'
+        f'<div class="headline">{mark(verdict, spoken)}'
         f'<span class="sentence{size}" role="status">{text}</span>{chips}</div>'
+    )
+
+
+def progress(status: str, running: bool, more: str = "", chips: str = "") -> str:
+    """A headline for work that has no verdict."""
+    return (
+        f'<div class="headline"><span class="sentence"><b class="{"working" if running else "done"}" '
+        f'role="status">{escape(status)}{"…" * running}</b> {escape(more)}</span>{chips}</div>'
     )
 
 
@@ -112,7 +120,7 @@ def table(results: Mapping[str, Result | Audit]) -> str:
         [
             name,
             f'<span title="{escape(result.explanation)}">'
-            f"{_mark(result.verdict)} {result.verdict}</span>",
+            f"{mark(result.verdict)} {result.verdict}</span>",
             *(_number(getattr(result.metrics, tile.metric), tile.form) for tile in TILES),
             f"{result.metrics.rms:.3f}",
             _number(result.metrics.coverage_68, ".1%"),
@@ -138,7 +146,7 @@ def _metric_tile(kind: Tile, result: Result, pinned: Result | None, check: Check
     if pinned:
         change = _number(value - getattr(pinned.metrics, kind.metric), "+" + kind.form.lstrip("+"))
         hint = f'<span class="change">{change}</span> {against}'
-    name = f"<span>{kind.name}</span>" + (_mark(check.verdict) if check else "")
+    name = f"<span>{kind.name}</span>" + (mark(check.verdict) if check else "")
     definition = kind.definition + (f" (sampling error {check.error:.3f})" if check else "")
     return tile(kind.metric, name, _number(value, kind.form), hint, definition)
 
@@ -151,7 +159,7 @@ def tile(key: str, name: str, value: str, hint: str, definition: str) -> str:
     )
 
 
-def _mark(verdict: Verdict | None, spoken: str = "") -> str:
+def mark(verdict: Verdict | None, spoken: str = "") -> str:
     if verdict is None:
         return '<span class="mark" aria-hidden="true">!</span>'
     label = spoken or verdict

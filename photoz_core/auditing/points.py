@@ -38,6 +38,7 @@ def points_only(diagnosis: Diagnosis) -> Diagnosis:
         galaxies=replace(
             diagnosis.galaxies, sigma=unknown, pit=unknown, crps=unknown, cde_loss=unknown
         ),
+        n_test=diagnosis.n_test,
         n_excluded=diagnosis.n_excluded,
         share_kept=diagnosis.share_kept,
         metrics=_blanked(diagnosis.metrics),

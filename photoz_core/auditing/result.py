@@ -39,7 +39,7 @@ class Audit(Diagnosed):
             "name": self.name,
             "kind": self.kind,
             "has_posteriors": self.has_posteriors,
-            "rows": len(self.diagnosis.galaxies),
+            "rows": self.diagnosis.rows,
             "n_test": self.n_test,
             "verdict": self.verdict.value,
             "explanation": self.explanation,
@@ -56,7 +56,7 @@ class Audit(Diagnosed):
         return "\n".join(
             [
                 self.explanation,
-                f"{self.name}, {self.kind}: {self.n_test:,} of {len(self.diagnosis.galaxies):,} "
+                f"{self.name}, {self.kind}: {self.n_test:,} of {self.diagnosis.rows:,} "
                 f"galaxies judged in {self.seconds:.2f} s.",
                 *(
                     f"  {name:<22}{value: .4f}"

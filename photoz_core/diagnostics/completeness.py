@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from photoz_core.arrays import Floats
-from photoz_core.diagnostics.metrics import OUTLIER_ERROR
 from photoz_core.diagnostics.scores import Scores
+from photoz_core.diagnostics.tally import OUTLIER_ERROR
 
 SHARES = np.linspace(0.05, 1, 39)
 

@@ -12,8 +12,9 @@ from photoz_core.diagnostics.completeness import Completeness, completeness
 from photoz_core.diagnostics.marginal import CdfSums, Marginal, marginal_calibration
 from photoz_core.diagnostics.metrics import Metrics, measure, rms_between
 from photoz_core.diagnostics.pit import PitCurves, pit_curves
-from photoz_core.diagnostics.scores import Scores, score
+from photoz_core.diagnostics.scores import Scores, pit_draws, score
 from photoz_core.diagnostics.slices import Slice, slice_scores
+from photoz_core.diagnostics.tally import Tally
 from photoz_core.diagnostics.verdict import Judgement, Verdict, judge
 from photoz_core.errors import InputError
 from photoz_core.posteriors import Posteriors
@@ -23,10 +24,12 @@ from photoz_core.posteriors import Posteriors
 class Diagnosis:
     """`galaxies` has a row for every posterior, in order, the `n_excluded` unjudged ones too.
 
+    Of a stream, it has those of a sample, on which `slices` and `completeness` then rest.
     `share_kept` is the weight that passes the clean cut, out of all that could be judged.
     """
 
     galaxies: Scores
+    n_test: int
     n_excluded: int
     share_kept: float
     metrics: Metrics
@@ -39,8 +42,8 @@ class Diagnosis:
         return self.judgement.verdict
 
     @property
-    def n_test(self) -> int:
-        return len(self.galaxies) - self.n_excluded
+    def rows(self) -> int:
+        return self.n_test + self.n_excluded
 
     @cached_property
     def completeness(self) -> Completeness:
@@ -98,35 +101,49 @@ def diagnose_parts(
     max_sigma: float | None = None,
 ) -> Diagnosis:
     """One diagnosis of several (posteriors, redshifts, weights), taken one at a time."""
-    limit = np.inf if max_sigma is None else max_sigma
-    scored = [
-        score(
-            posteriors,
-            *_truth(posteriors, redshift, weights),
-            point=point,
-            seed=seed,
-            max_sigma=limit,
-        )
-        for posteriors, redshift, weights in parts
-    ]
+    scored = []
+    for posteriors, redshift, weights in parts:
+        truth = _truth(posteriors, redshift, weights)
+        uniform = pit_draws(seed)(len(posteriors))
+        scored.append(score(posteriors, *truth, point=point, uniform=uniform, max_sigma=max_sigma))
     galaxies = Scores.join([scores for scores, _ in scored])
     uncut = galaxies.judged(cut=False)
-    if not len(uncut):
+    return conclude(
+        galaxies,
+        Tally.of(uncut.judged()),
+        [sums for _, sums in scored],
+        rows=len(galaxies),
+        uncut_weight=float(uncut.weight.sum()),
+        max_sigma=max_sigma,
+    )
+
+
+def conclude(
+    galaxies: Scores,
+    tally: Tally,
+    sums: Sequence[CdfSums],
+    *,
+    rows: int,
+    uncut_weight: float,
+    max_sigma: float | None,
+) -> Diagnosis:
+    """`tally` and `sums` are of the judged among `rows` galaxies; `galaxies` may be a sample."""
+    if not uncut_weight:
         raise InputError("No galaxy has both a posterior and a true redshift; give some that do.")
-    if not len(judged := uncut.judged()):
-        raise InputError(f"No posterior is narrower than {limit:g}; raise Clean cut.")
-    sums = CdfSums.join([sums for _, sums in scored])
-    marginal = marginal_calibration(sums, judged.z_spec, judged.weight)
-    metrics, curves = measure(judged, marginal.peak), pit_curves(judged.pit, judged.weight)
+    if not tally.count:
+        raise InputError(f"No posterior is narrower than {max_sigma:g}; raise Clean cut.")
+    marginal = marginal_calibration(CdfSums.join(sums), *tally.z_spec)
+    metrics, curves = measure(tally, marginal.peak), pit_curves(tally)
     return Diagnosis(
         galaxies=galaxies,
-        n_excluded=len(galaxies) - len(judged),
-        share_kept=float(judged.weight.sum() / uncut.weight.sum()),
+        n_test=tally.count,
+        n_excluded=rows - tally.count,
+        share_kept=min(tally.sums.weight / uncut_weight, 1.0),
         metrics=metrics,
         pit=curves,
         marginal=marginal,
         judgement=judge(
-            judged, metrics, ks_error=curves.ks_error, marginal_error=marginal.null_band
+            tally, metrics, ks_error=curves.ks_error, marginal_error=marginal.null_band
         ),
     )
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from photoz_core.arrays import Floats
 from photoz_core.diagnostics import weighted
-from photoz_core.diagnostics.metrics import NMAD_SCALE, OUTLIER_ERROR
+from photoz_core.diagnostics.metrics import NMAD_SCALE
 from photoz_core.diagnostics.scores import Scores
 from photoz_core.diagnostics.slices import equal_edges
+from photoz_core.diagnostics.tally import OUTLIER_ERROR
 
 TRENDS = ("median_error", "sigma_nmad", "outlier_fraction", "coverage_68")
 MOST_PARTS, LEAST_A_PART = 14, 120

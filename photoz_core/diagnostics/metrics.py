@@ -8,8 +8,8 @@ import numpy as np
 from photoz_core.arrays import Floats
 from photoz_core.diagnostics import pit, weighted
 from photoz_core.diagnostics.scores import Scores
+from photoz_core.diagnostics.tally import Tally
 
-OUTLIER_ERROR = 0.15
 NMAD_SCALE = 1.48
 
 
@@ -36,40 +36,48 @@ class Metrics:
         return asdict(self)
 
 
-def measure(scores: Scores, marginal_peak: float = math.nan) -> Metrics:
-    """The metrics of judged galaxies. The marginal peak alone cannot be had from their scores."""
-    weights, error = scores.weight, scores.error
+def measure(judged: Scores | Tally, marginal_peak: float = math.nan) -> Metrics:
+    """The marginal peak alone cannot be had from the galaxies' scores."""
+    tally = judged if isinstance(judged, Tally) else Tally.of(judged)
+    sums, (error, weights) = tally.sums, tally.error
     median_error = weighted.median(error, weights)
-    ks, squared_gap = pit.distances(scores.pit, weights)
-    crps, blind_crps = weighted.mean(scores.crps, weights), _blind_crps(scores.z_spec, weights)
+    ks, squared_gap = pit.distances(*tally.pit)
+    crps, blind_crps = sums.crps / sums.weight, _blind_crps(*tally.z_spec)
     return Metrics(
         sigma_nmad=NMAD_SCALE * weighted.median(np.abs(error), weights),
         sigma_nmad_centred=NMAD_SCALE * weighted.median(np.abs(error - median_error), weights),
-        bias=weighted.mean(scores.z_phot - scores.z_spec, weights),
+        bias=sums.offset / sums.weight,
         median_error=median_error,
-        rms=_rms(scores),
-        outlier_fraction=weighted.mean(np.abs(error) > OUTLIER_ERROR, weights),
+        rms=math.sqrt(sums.squared_offset / sums.weight),
+        outlier_fraction=sums.outliers / sums.weight,
         crps=crps,
         crps_skill=1 - crps / blind_crps if blind_crps else 0.0,
-        cde_loss=weighted.mean(scores.cde_loss, weights),
+        cde_loss=sums.cde_loss / sums.weight,
         pit_ks=ks,
-        pit_cvm=squared_gap * weighted.effective_size(weights),
+        pit_cvm=squared_gap * tally.effective_size,
         pit_cvm_distance=math.sqrt(squared_gap),
-        pit_kld=pit.divergence(scores.pit, weights),
-        pit_outlier_fraction=pit.extreme_fraction(scores.cdf, weights),
-        coverage_68=weighted.mean(np.abs(scores.pit - 0.5) <= 0.34, weights),
+        pit_kld=pit.divergence(*tally.pit),
+        pit_outlier_fraction=sums.extreme_pits / sums.weight,
+        coverage_68=sums.covered / sums.weight,
         marginal_peak=marginal_peak,
     )
+
+
+def three_sigma_outliers(judged: Scores) -> float:
+    """The share with |e| > max(0.06, 3 sigma), with sigma from the interquartile range."""
+    low, high = weighted.quantiles(judged.error, judged.weight, 0.25, 0.75)
+    return weighted.mean(np.abs(judged.error) > max(0.06, 3 * (high - low) / 1.349), judged.weight)
+
+
+def rms_error(judged: Scores) -> float:
+    return math.sqrt(weighted.mean(judged.error**2, judged.weight))
 
 
 def rms_between(scores: Scores, low: float, high: float) -> float:
     """RMS of z_phot - z_spec for low <= z_spec < high; NaN if no galaxy lies there."""
     inside = scores[(scores.z_spec >= low) & (scores.z_spec < high)]
-    return _rms(inside) if len(inside) else math.nan
-
-
-def _rms(scores: Scores) -> float:
-    return math.sqrt(weighted.mean((scores.z_phot - scores.z_spec) ** 2, scores.weight))
+    squares = (inside.z_phot - inside.z_spec) ** 2
+    return math.sqrt(weighted.mean(squares, inside.weight)) if len(inside) else math.nan
 
 
 def _blind_crps(z_spec: Floats, weights: Floats) -> float:

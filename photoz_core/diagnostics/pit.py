@@ -8,10 +8,10 @@ from scipy.special import bdtr, kolmogi, xlogy
 from photoz_core.arrays import Floats
 from photoz_core.diagnostics import weighted
 from photoz_core.diagnostics.marginal import FALSE_ALARMS
+from photoz_core.diagnostics.tally import Tally
 
 HISTOGRAM_BINS = 20
 KLD_BINS = 100
-EXTREME = 1e-4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,8 +30,8 @@ class PitCurves:
     ks_error: float
 
 
-def pit_curves(pit: Floats, weights: Floats) -> PitCurves:
-    size, levels = weighted.effective_size(weights), np.linspace(0, 1, 101)
+def pit_curves(tally: Tally) -> PitCurves:
+    (pit, weights), size, levels = tally.pit, tally.effective_size, np.linspace(0, 1, 101)
     return PitCurves(
         edges=np.linspace(0, 1, HISTOGRAM_BINS + 1),
         density=_shares(pit, weights, HISTOGRAM_BINS) * HISTOGRAM_BINS,
@@ -60,10 +60,6 @@ def divergence(pit: Floats, weights: Floats) -> float:
     """Kullback-Leibler, in nats, over bins that are fixed on [0, 1] whatever the PIT's range."""
     shares = _shares(pit, weights, KLD_BINS)
     return float(np.sum(xlogy(shares, shares * KLD_BINS)))
-
-
-def extreme_fraction(cdf: Floats, weights: Floats) -> float:
-    return weighted.mean((cdf < EXTREME) | (cdf > 1 - EXTREME), weights)
 
 
 def _shares(pit: Floats, weights: Floats, bins: int) -> Floats:

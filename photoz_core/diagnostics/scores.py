@@ -23,12 +23,13 @@ POINT_ESTIMATES: dict[str, Callable[[Batch], Floats]] = {
 class Scores:
     """One value a galaxy. `cdf` is the posterior's CDF at z_spec, before the PIT's randomising.
 
-    `sigma` is its standard deviation, and `kept` whether that passes the clean cut.
+    `mean` and `sigma` are its own, and `kept` says whether that sigma passes the clean cut.
     """
 
     z_spec: Floats
     weight: Floats
     z_phot: Floats
+    mean: Floats
     sigma: Floats
     kept: Mask
     cdf: Floats
@@ -53,14 +54,22 @@ class Scores:
     def error(self) -> Floats:
         return (self.z_phot - self.z_spec) / (1 + self.z_spec)
 
+    def is_judged(self, *, cut: bool = True) -> Mask:
+        """False for those that lack a posterior, a true redshift or any weight, or are cut."""
+        return _usable(self.cdf, self.z_spec) & (self.weight > 0) & (self.kept | (not cut))
+
     def judged(self, *, cut: bool = True) -> Self:
-        """Without the galaxies that lack a posterior, a true redshift or any weight, or are cut."""
-        usable = _usable(self.cdf, self.z_spec) & (self.weight > 0) & (self.kept | (not cut))
+        usable = self.is_judged(cut=cut)
         return self if usable.all() else self[usable]
 
 
 def _usable(cdf: Floats, z_spec: Floats) -> Mask:
     return np.isfinite(cdf) & np.isfinite(z_spec)
+
+
+def pit_draws(seed: int) -> Callable[[int], Floats]:
+    """Gives as many as it is asked for; chunk after chunk, the same ones as all at once."""
+    return generator(seed, "pit").random
 
 
 def score(
@@ -69,28 +78,31 @@ def score(
     weights: Floats,
     *,
     point: str,
-    seed: int,
-    max_sigma: float,
+    uniform: Floats,
+    max_sigma: float | None,
 ) -> tuple[Scores, CdfSums]:
-    """The galaxies' scores, and the sums over all of them that can be judged."""
+    """The galaxies' scores, and the sums over all of them that can be judged.
+
+    uniform: a draw for each from `pit_draws`.
+    """
     if point not in POINT_ESTIMATES:
         raise InputError(f"There is no point estimate '{point}'; use {', '.join(POINT_ESTIMATES)}.")
-    uniform = generator(seed, "pit").random(len(z_spec))
-    z_phot, sigma, cdf, pit, crps, cde_loss = np.empty((6, len(z_spec)))
+    widest = np.inf if max_sigma is None else max_sigma
+    z_phot, mean, sigma, cdf, pit, crps, cde_loss = np.empty((7, len(z_spec)))
 
     def score_batch(rows: Rows, batch: Batch) -> Floats:
         truth = z_spec[rows]
         z_phot[rows] = POINT_ESTIMATES[point](batch)
-        sigma[rows] = batch.std()
+        mean[rows], sigma[rows] = batch.mean(), batch.std()
         cdf[rows] = batch.cdf_at(truth)
         pit[rows] = np.clip(batch.pit(truth, cdf[rows], uniform[rows]), 0, 1)
         crps[rows] = batch.crps(truth)
         cde_loss[rows] = batch.squared_density() - 2 * batch.pdf_at(truth)
-        counted = _usable(cdf[rows], truth) & (sigma[rows] <= max_sigma)
+        counted = _usable(cdf[rows], truth) & (sigma[rows] <= widest)
         return sum_cdfs(batch.table, weights[rows] * counted)
 
     sums = CdfSums(posteriors.edges, np.sum(posteriors.map(score_batch), axis=0))
     columns = {"z_phot": z_phot, "cdf": cdf, "pit": pit, "crps": crps, "cde_loss": cde_loss}
     return Scores(
-        z_spec=z_spec, weight=weights, sigma=sigma, kept=sigma <= max_sigma, **columns
+        z_spec=z_spec, weight=weights, mean=mean, sigma=sigma, kept=sigma <= widest, **columns
     ), sums

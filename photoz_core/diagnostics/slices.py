@@ -11,6 +11,7 @@ from photoz_core.arrays import Floats
 from photoz_core.diagnostics import pit, weighted
 from photoz_core.diagnostics.metrics import Metrics, measure
 from photoz_core.diagnostics.scores import Scores
+from photoz_core.diagnostics.tally import Sample
 from photoz_core.diagnostics.verdict import KS_LIMIT, pit_symptom
 
 FAILING_PARTS = 5
@@ -76,5 +77,6 @@ def failing_slice(diagnosis: Diagnosed, quantities: Mapping[str, Floats]) -> str
                 ends = [f"{low:.3g} <"] * (edges[0] < low and high < edges[-1])
                 where = f"> {low:.3g}" if high == edges[-1] else f"< {high:.3g}"
                 worst = excess
-                clause = f"but {pit_symptom(inside, distance)} at {' '.join([*ends, name, where])}"
+                symptom = pit_symptom(Sample(inside.pit, inside.weight), distance)
+                clause = f"but {symptom} at {' '.join([*ends, name, where])}"
     return clause

@@ -7,7 +7,7 @@ import numpy as np
 
 from photoz_core.diagnostics import weighted
 from photoz_core.diagnostics.metrics import Metrics
-from photoz_core.diagnostics.scores import Scores
+from photoz_core.diagnostics.tally import Sample, Tally
 
 KS_LIMIT = 0.03
 MARGINAL_LIMIT = 0.01
@@ -53,7 +53,7 @@ class Judgement:
     marginal: Check
 
 
-def judge(scores: Scores, metrics: Metrics, *, ks_error: float, marginal_error: float) -> Judgement:
+def judge(tally: Tally, metrics: Metrics, *, ks_error: float, marginal_error: float) -> Judgement:
     ks = Check(name="PIT KS", value=metrics.pit_ks, limit=KS_LIMIT, error=ks_error)
     marginal = Check(
         name="the marginal peak",
@@ -63,10 +63,10 @@ def judge(scores: Scores, metrics: Metrics, *, ks_error: float, marginal_error: 
     )
     over = [check for check in (ks, marginal) if check.verdict is not Verdict.CALIBRATED]
     if any(check.verdict is Verdict.MISCALIBRATED for check in over):
-        verdict, finding = Verdict.MISCALIBRATED, _symptom(scores, ks, marginal)
+        verdict, finding = Verdict.MISCALIBRATED, _symptom(tally.pit, ks, marginal)
     elif ks_error > KS_LIMIT:
         verdict = Verdict.UNDECIDED
-        finding = f"{len(scores):,} test galaxies are too few to tell"
+        finding = f"{tally.count:,} test galaxies are too few to tell"
     elif over:
         verdict = Verdict.UNDECIDED
         finding = f"{over[0].name} is over its limit, but by less than its sampling error"
@@ -79,18 +79,18 @@ def judge(scores: Scores, metrics: Metrics, *, ks_error: float, marginal_error: 
     return Judgement(verdict=verdict, finding=finding, ks=ks, marginal=marginal)
 
 
-def _symptom(scores: Scores, ks: Check, marginal: Check) -> str:
+def _symptom(pit: Sample, ks: Check, marginal: Check) -> str:
     if ks.verdict is not Verdict.MISCALIBRATED:
         return f"the predicted n(z) lies too {'low' if marginal.value > 0 else 'high'}"
-    return pit_symptom(scores, ks.value)
+    return pit_symptom(pit, ks.value)
 
 
-def pit_symptom(scores: Scores, distance: float) -> str:
+def pit_symptom(pit: Sample, distance: float) -> str:
     """In words, why a PIT lies at this KS distance from uniform."""
     # The PIT's first two Legendre terms, each scaled to the KS distance that it alone would give.
-    centred = 2 * scores.pit - 1
-    slope = 3 / 4 * weighted.mean(centred, scores.weight)
-    bowl = 5 / (6 * np.sqrt(3)) * weighted.mean((3 * centred**2 - 1) / 2, scores.weight)
+    centred = 2 * pit.values - 1
+    slope = 3 / 4 * weighted.mean(centred, pit.weights)
+    bowl = 5 / (6 * np.sqrt(3)) * weighted.mean((3 * centred**2 - 1) / 2, pit.weights)
     if max(abs(slope), abs(bowl)) < distance / 4:
         return "posteriors have the wrong shape"
     symptoms = []

@@ -6,7 +6,7 @@ from photoz_core.diagnostics.causes import SMALL_TRAINING, explain
 from photoz_core.diagnostics.slices import failing_slice
 from photoz_core.diagnostics.verdict import KS_LIMIT, MARGINAL_LIMIT
 from photoz_core.estimators import TemplateFit
-from photoz_core.experiment.plans import Plan
+from photoz_core.experiment.fitting import Fitting
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.spoiling import known_shifts
 
@@ -17,7 +17,7 @@ BETTER_CALIBRATION, BETTER_CRPS = 0.8, 0.97
 
 
 def explanation(
-    plan: Plan,
+    fitting: Fitting,
     diagnosis: Diagnosis,
     *,
     test: Catalog,
@@ -25,8 +25,8 @@ def explanation(
     before: Diagnosis | None,
     final: bool,
 ) -> str:
-    experiment, trained = plan.experiment, not isinstance(plan.estimator, TemplateFit)
-    shifts = known_shifts(experiment, plan.trainings[0], plan.tests[0], plan.band)
+    experiment, trained = fitting.experiment, not isinstance(fitting.estimator, TemplateFit)
+    shifts = known_shifts(experiment, fitting.trainings[0], fitting.tests[0], fitting.band)
     if "match-noise" in experiment.remedies and experiment.assumed_scatter is None:
         shifts = {cause: cures for cause, cures in shifts.items() if "match-noise" not in cures}
     advice = [_outcome(experiment, diagnosis, before)] if before else []
@@ -41,7 +41,7 @@ def explanation(
         if len(sentence + ending) <= LONGEST:
             break
     if final and diagnosis.verdict is Verdict.CALIBRATED:
-        observed = {plan.band: test.magnitude(plan.band), "z_phot": diagnosis.galaxies.z_phot}
+        observed = {fitting.band: test.magnitude(fitting.band), "z_phot": diagnosis.galaxies.z_phot}
         if clause := failing_slice(diagnosis, observed):
             sentence = f"{sentence.removesuffix('.')}, {clause}."
     return sentence + ending

@@ -14,13 +14,13 @@ from photoz_core.catalog import Catalog
 from photoz_core.diagnostics.causes import training_range
 from photoz_core.diagnostics.scores import POINT_ESTIMATES
 from photoz_core.errors import InputError
-from photoz_core.experiment.plans import Plan, split_for
+from photoz_core.experiment.fitting import Fitting, split_for
 from photoz_core.experiment.remedies import with_matched_noise, with_spectra, with_support
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import load_catalogs
 from photoz_core.experiment.spoiling import prepare_test, prepare_training
-from photoz_core.files import checked_destination, spreadsheet_text, writing
-from photoz_core.io.writer import WRITERS
+from photoz_core.files import checked_destination, writing
+from photoz_core.io.writer import WRITERS, write_columns
 from photoz_core.posteriors import Batch, Posteriors
 from photoz_core.transfer.forecast import Forecast, forecast
 
@@ -128,9 +128,7 @@ class Estimates:
             ancillary = {"redshift": columns.pop("z_spec"), **columns}
             write_qp(file, self.posteriors, ancillary=ancillary, rows=self.estimated)
             return
-        if ending == ".csv" and self.ids is not None and self.ids.dtype.kind not in "iu":
-            columns["id"] = np.array([spreadsheet_text(str(each)) for each in self.ids], object)
-        WRITERS[ending](columns, "", file)
+        write_columns(columns, ending, file)
 
 
 def _placed(values: Any, rows: Mask, filler: Any) -> NDArray[Any]:
@@ -150,12 +148,10 @@ def estimate(experiment: Experiment) -> Estimates:
     catalog, target, notes = load_catalogs(experiment)
     split = split_for(experiment, catalog, target, tested=False)
     notes += split.notes
-    plan = with_spectra(Plan.of(experiment, split), notes, left=0)
-    spectra, plan = plan.spectra, with_matched_noise(plan, catalog, split, notes)
+    fitting = with_spectra(Fitting.of(experiment, split), notes, left=0)
+    spectra, fitting = fitting.spectra, with_matched_noise(fitting, catalog, split, notes)
     source = split.target
-    kept = source.reading.kept if source.reading else None
-    if kept is None or np.count_nonzero(kept) != len(source):  # not read, or sliced since
-        kept = np.ones(len(source), bool)
+    kept = source.rows_read()
     if target is None:
         chosen = np.flatnonzero(split.target_side | np.isnan(source.redshift))
         source, rows = source[chosen], np.flatnonzero(kept)[chosen]
@@ -163,13 +159,13 @@ def estimate(experiment: Experiment) -> Estimates:
     else:
         rows, read = np.arange(len(kept)), kept
         ids = source.ids if kept.all() or not source.reading else source.reading.all_ids
-    plan, supported = with_support(replace(plan, tests=[source]), notes)
+    fitting, supported = with_support(replace(fitting, tests=[source]), notes)
     untreated = prepare_test(experiment, source)
     galaxies = untreated if supported is None else untreated[supported]
     return Estimates(
         experiment=experiment,
         galaxies=galaxies,
-        posteriors=plan.posteriors(plan.trainings[0], galaxies),
+        posteriors=fitting.predictor()(galaxies),
         rows=rows,
         ids=ids,
         read=read,
@@ -178,5 +174,5 @@ def estimate(experiment: Experiment) -> Estimates:
         untreated=untreated,
         spectra=spectra,
         band=split.band,
-        notes=(*notes, *getattr(plan.estimator, "notes_", ())),
+        notes=(*notes, *getattr(fitting.estimator, "notes_", ())),
     )

@@ -73,6 +73,21 @@ class Knob:
             return self.checked(text if math.isnan(number) else number)
         return self.checked(text)
 
+    def parse_several(self, text: str) -> list[Any]:
+        """Values with spaces or commas between them. In 1,000 2,000 the commas group digits."""
+        words = text.replace(";", " ").split()
+        grouped = r"\d{1,3}(,\d{3})+,?"
+        apart = [
+            part
+            for word in words
+            for part in (
+                [word.rstrip(",")]
+                if len(words) > 1 and re.fullmatch(grouped, word)
+                else word.split(",")
+            )
+        ]
+        return [self.parse(word) for word in apart if word]
+
     def format(self, value: Any) -> str:
         """The text that `parse` turns back into `value`."""
         if value is None or isinstance(value, bool):

@@ -1,4 +1,4 @@
-"""What each remedy changes in a plan. They apply in this order, and so combine freely."""
+"""What each remedy changes in a fitting. They apply in this order, and so combine freely."""
 
 from dataclasses import replace
 
@@ -9,8 +9,8 @@ from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import weighted
 from photoz_core.errors import InputError
 from photoz_core.estimators import TemplateFit
+from photoz_core.experiment.fitting import Fitting
 from photoz_core.experiment.pairing import learn_noise, without_redshifts
-from photoz_core.experiment.plans import Plan
 from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.randomness import uniform_by_label
 from photoz_core.selection import LEAST_TEST, Split
@@ -22,12 +22,12 @@ MATCHED_COPIES = 5
 MOST_MATCHED_ROWS = 250_000
 
 
-def with_spectra(plan: Plan, notes: list[str], *, left: int = LEAST_TEST) -> Plan:
+def with_spectra(fitting: Fitting, notes: list[str], *, left: int = LEAST_TEST) -> Fitting:
     """For recalibrate: move galaxies from the test set to the spectra, leaving at least `left`."""
-    experiment = plan.experiment
+    experiment = fitting.experiment
     if "recalibrate" not in experiment.remedies:
-        return plan
-    (test,), size = plan.tests, experiment.target_spectra
+        return fitting
+    (test,), size = fitting.tests, experiment.target_spectra
     if len(test) < 2 * LEAST_SPECTRA:
         raise InputError(
             f"Recalibrating needs {2 * LEAST_SPECTRA} target galaxies with a redshift, and there "
@@ -40,46 +40,48 @@ def with_spectra(plan: Plan, notes: list[str], *, left: int = LEAST_TEST) -> Pla
     chosen = luck <= np.partition(luck, size - 1)[size - 1]
     where = ", which leave the test set" if left else ""
     notes.append(f"Recalibration uses {np.count_nonzero(chosen):,} target spectra{where}.")
-    return replace(plan, spectra=test[chosen], tests=[test[~chosen]])
+    return replace(fitting, spectra=test[chosen], tests=[test[~chosen]])
 
 
-def with_matched_noise(plan: Plan, catalog: Catalog, split: Split, notes: list[str]) -> Plan:
-    if "match-noise" not in plan.experiment.remedies:
-        return plan
-    noise, note = learn_noise(plan.experiment, catalog, split)
+def with_matched_noise(
+    fitting: Fitting, catalog: Catalog, split: Split, notes: list[str]
+) -> Fitting:
+    if "match-noise" not in fitting.experiment.remedies:
+        return fitting
+    noise, note = learn_noise(fitting.experiment, catalog, split)
     notes.append(note)
     if noise.negligible:
-        return plan
-    if isinstance(plan.estimator, TemplateFit):
+        return fitting
+    if isinstance(fitting.estimator, TemplateFit):
         notes.append("A template fit is not trained, so the target is corrected instead.")
-        return replace(plan, correction=noise)
-    copies = max(min(MATCHED_COPIES, MOST_MATCHED_ROWS // plan.n_train), 1)
-    return replace(plan, noise=noise, copies=plan.copies or copies)
+        return replace(fitting, correction=noise)
+    copies = max(min(MATCHED_COPIES, MOST_MATCHED_ROWS // fitting.n_train), 1)
+    return replace(fitting, noise=noise, copies=fitting.copies or copies)
 
 
-def with_support(plan: Plan, notes: list[str]) -> tuple[Plan, Mask | None]:
+def with_support(fitting: Fitting, notes: list[str]) -> tuple[Fitting, Mask | None]:
     """For reweight and trim. Also gives the test galaxies that trim keeps, if it is on."""
-    experiment = plan.experiment
+    experiment = fitting.experiment
     if not {"reweight", "trim"} & set(experiment.remedies):
-        return plan, None
-    (training,), (test,) = plan.trainings, plan.tests
-    target = Catalog.join([test, plan.spectra]) if plan.spectra else test
+        return fitting, None
+    (training,), (test,) = fitting.trainings, fitting.tests
+    target = Catalog.join([test, fitting.spectra]) if fitting.spectra else test
     support = assess(
-        prepare_training(experiment, training, min(plan.copies, 1), plan.noise),
-        without_redshifts(plan.as_seen(prepare_test(experiment, target))),
+        prepare_training(experiment, training, min(fitting.copies, 1), fitting.noise),
+        without_redshifts(fitting.as_seen(prepare_test(experiment, target))),
         seed=experiment.seed,
     )
     if "reweight" in experiment.remedies:
         reweighted = replace(training, weight=training.weight_or_one * support.weights)
-        plan = replace(plan, trainings=[reweighted])
+        fitting = replace(fitting, trainings=[reweighted])
         notes.append(
             "A template fit is not trained, so weights do not change it."
-            if isinstance(plan.estimator, TemplateFit)
+            if isinstance(fitting.estimator, TemplateFit)
             else f"Reweighted, the {len(training):,} training galaxies have an effective size of "
             f"{support.effective_size:,.0f}."
         )
     if "trim" not in experiment.remedies:
-        return plan, None
+        return fitting, None
     kept, of_spectra = np.split(support.supported, [len(test)])
     if np.count_nonzero(kept) < min(LEAST_TEST, len(test) / 2):
         raise InputError(
@@ -88,6 +90,6 @@ def with_support(plan: Plan, notes: list[str]) -> tuple[Plan, Mask | None]:
         )
     lost = weighted.mean(~kept, test.weight_or_one)
     notes.append(f"Trimming loses {lost:.1%} of the target.")
-    if plan.spectra is not None and np.count_nonzero(of_spectra) >= LEAST_SPECTRA:
-        plan = replace(plan, spectra=plan.spectra[of_spectra])
-    return replace(plan, tests=[test[kept]]), kept
+    if fitting.spectra is not None and np.count_nonzero(of_spectra) >= LEAST_SPECTRA:
+        fitting = replace(fitting, spectra=fitting.spectra[of_spectra])
+    return replace(fitting, tests=[test[kept]], trimmed_to=support.cover), kept

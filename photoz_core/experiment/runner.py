@@ -1,15 +1,16 @@
 """Select, fit, predict, diagnose."""
 
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from photoz_core.catalog import Catalog
-from photoz_core.diagnostics import diagnose_parts
+from photoz_core.diagnostics import Diagnosis, diagnose_parts
 from photoz_core.errors import InputError
 from photoz_core.experiment.advice import explanation
+from photoz_core.experiment.fitting import Fitting, split_for
 from photoz_core.experiment.models import build_estimator
-from photoz_core.experiment.plans import Plan, split_for
 from photoz_core.experiment.remedies import with_matched_noise, with_spectra, with_support
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.settings import KNOBS, Experiment
@@ -17,62 +18,96 @@ from photoz_core.experiment.sources import load_catalogs
 from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.io import shipped_catalog
 from photoz_core.jobs import Job
+from photoz_core.posteriors import Posteriors
+from photoz_core.selection import Split
+
+# Fits, and judges the prepared test sets.
+Examiner = Callable[[Fitting, list[Catalog]], Diagnosis]
 
 
 def run(experiment: Experiment, *, preview: bool = False) -> Result:
     """A preview may use a lighter model and fewer galaxies; `Result.shortcuts` says which."""
+    return run_with(examine, experiment, preview=preview)
+
+
+def run_with(examiner: Examiner, experiment: Experiment, *, preview: bool = False) -> Result:
     if not isinstance(experiment, Experiment):
         raise InputError("Give run an Experiment, such as Experiment(catalog='dc2').")
     catalog, target, notes = load_catalogs(experiment)
+    warm_up_for(experiment)
+    started = time.perf_counter()
+    split = split_for(experiment, catalog, target)
+    return run_split(examiner, experiment, catalog, split, notes, started, preview=preview)
+
+
+def examine(fitting: Fitting, tests: list[Catalog]) -> Diagnosis:
+    """Each model is fitted only when its turn comes, so that one at a time is in memory."""
+    return judge_posteriors(
+        fitting.experiment,
+        (fitting.predictor(fold)(test) for fold, test in enumerate(tests)),
+        tests,
+    )
+
+
+def judge_posteriors(
+    experiment: Experiment, posteriors: Iterable[Posteriors], tests: list[Catalog]
+) -> Diagnosis:
+    parts = (
+        (each, test.redshift, test.weight) for each, test in zip(posteriors, tests, strict=True)
+    )
+    return diagnose_parts(
+        parts, point=experiment.point, max_sigma=experiment.max_sigma, seed=experiment.seed
+    )
+
+
+def warm_up_for(experiment: Experiment) -> None:
     warm_up(experiment.estimator if isinstance(experiment.estimator, str) else "forest")
     if experiment.remedies:
         warm_up_remedies()
-    return _run(experiment, catalog, target, notes, preview=preview)
 
 
 @cache
 def warm_up(estimator: str) -> None:
     """Compile the estimator's kernels, or load them from numba's cache."""
-    with Job().active():
-        _run(
-            Experiment(estimator=estimator, scattering=1),
-            shipped_catalog("sdss")[:200],
-            None,
-            [],
-            preview=False,
-        )
+    _rehearse(Experiment(estimator=estimator, scattering=1), 200, preview=False)
 
 
 @cache
 def warm_up_remedies() -> None:
     experiment = Experiment(remedy="reweight,recalibrate", target_spectra=50, trees=10)
+    _rehearse(experiment, 400, preview=True)
+
+
+def _rehearse(experiment: Experiment, size: int, *, preview: bool) -> None:
     with Job().active():
-        _run(experiment, shipped_catalog("sdss")[:400], None, [], preview=True)
+        catalog = shipped_catalog("sdss")[:size]
+        split = split_for(experiment, catalog, None)
+        run_split(examine, experiment, catalog, split, [], 0, preview=preview)
 
 
-def _run(
+def run_split(
+    examiner: Examiner,
     experiment: Experiment,
     catalog: Catalog,
-    target: Catalog | None,
+    split: Split,
     notes: list[str],
+    started: float,
     *,
-    preview: bool,
+    preview: bool = False,
 ) -> Result:
-    started = time.perf_counter()
-    split = split_for(experiment, catalog, target)
-    notes = [*notes, *split.notes]
+    notes, judged = [*notes, *split.notes], partial(_judged, examiner)
     compared = bool(experiment.remedies) and not preview
-    plain = Plan.of(experiment, split)
+    plain = Fitting.of(experiment, split)
     remedy_notes: list[str] = []
     held_out = with_spectra(plain, remedy_notes)
     full = with_matched_noise(held_out, catalog, split, remedy_notes)
     untrimmed = full.lightened() if preview else full
-    plan, _ = with_support(untrimmed, remedy_notes)
+    fitting, _ = with_support(untrimmed, remedy_notes)
     before = None
     if compared:
-        before = _judged(_unremedied(held_out), notes, time.perf_counter())
+        before = judged(_unremedied(held_out), notes, time.perf_counter())
         started += before.seconds
-    result = _judged(plan, [*notes, *remedy_notes], started, before, preview=preview, full=full)
+    result = judged(fitting, [*notes, *remedy_notes], started, before, preview=preview, full=full)
     result = replace(result, n_test=round(full.n_test * result.n_test / untrimmed.n_test))
     if not experiment.remedies:
         return result
@@ -82,35 +117,37 @@ def _run(
         training=prepare_training(experiment, untrimmed.trainings[0], copies=0),
         untreated=prepare_test(experiment, (untrimmed if preview else plain).tests[0]),
     )
-    if compared and plan.spectra:
-        adding = replace(plan, spectra=full.spectra, train_on_spectra=True)
-        result = replace(result, alternative=_judged(adding, notes, time.perf_counter()))
+    if compared and fitting.spectra:
+        adding = replace(fitting, spectra=full.spectra, train_on_spectra=True)
+        result = replace(result, alternative=judged(adding, notes, time.perf_counter()))
     return result
 
 
-def _unremedied(plan: Plan) -> Plan:
+def _unremedied(fitting: Fitting) -> Fitting:
     names = ("remedy", "assumed_scatter", "target_spectra")
-    experiment = plan.experiment.replace(**{name: KNOBS[name].default for name in names})
-    return replace(plan, experiment=experiment, estimator=build_estimator(experiment), spectra=None)
+    experiment = fitting.experiment.replace(**{name: KNOBS[name].default for name in names})
+    return replace(
+        fitting, experiment=experiment, estimator=build_estimator(experiment), spectra=None
+    )
 
 
 def _judged(
-    plan: Plan,
+    examiner: Examiner,
+    fitting: Fitting,
     notes: list[str],
     started: float,
     before: Result | None = None,
     *,
     preview: bool = False,
-    full: Plan | None = None,
+    full: Fitting | None = None,
 ) -> Result:
-    """`full` is the plan before a preview lightened it."""
-    experiment, n_train, tests = plan.experiment, (full or plan).n_train, plan.prepared_tests()
-    diagnosis = diagnose_parts(
-        plan.predictions(tests),
-        point=experiment.point,
-        max_sigma=experiment.max_sigma,
-        seed=experiment.seed,
+    """`full` is the fitting before a preview lightened it."""
+    experiment, n_train, tests = (
+        fitting.experiment,
+        (full or fitting).n_train,
+        fitting.prepared_tests(),
     )
+    diagnosis = examiner(fitting, tests)
     test = Catalog.join(tests)
     if experiment.max_sigma:
         notes = [*notes, f"The clean cut keeps {diagnosis.share_kept:.1%} of the test galaxies."]
@@ -121,22 +158,22 @@ def _judged(
     ]
     return Result(
         experiment=experiment,
-        training=prepare_training(experiment, plan.trainings[0], copies=0),
+        training=prepare_training(experiment, fitting.trainings[0], copies=0),
         test=test,
-        band=plan.band,
+        band=fitting.band,
         diagnosis=diagnosis,
         n_train=n_train,
         n_test=diagnosis.n_test,
         explanation=explanation(
-            plan,
+            fitting,
             diagnosis,
             test=test,
             n_train=n_train,
             before=before.diagnosis if before else None,
             final=not preview,
         ),
-        notes=(*notes, *getattr(plan.estimator, "notes_", ()), *ignored),
+        notes=(*notes, *getattr(fitting.estimator, "notes_", ()), *ignored),
         seconds=time.perf_counter() - started,
-        shortcuts=plan.shortcuts,
+        shortcuts=fitting.shortcuts,
         before=before,
     )

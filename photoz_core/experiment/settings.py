@@ -296,13 +296,14 @@ class Experiment:
             and (declared.kind is object or value != declared.default)
         }
 
+    def settings_unlike(self, other: "Experiment") -> dict[str, Any]:
+        return {
+            name: value for name in KNOBS if (value := getattr(self, name)) != getattr(other, name)
+        }
+
     def differences_from(self, other: "Experiment") -> list[str]:
         """The settings that are not the other's, in words such as "overlap 80%"."""
-        return [
-            declared.describe(value)
-            for name, declared in KNOBS.items()
-            if (value := getattr(self, name)) != getattr(other, name)
-        ]
+        return [KNOBS[name].describe(value) for name, value in self.settings_unlike(other).items()]
 
     @property
     def remedies(self) -> tuple[str, ...]:

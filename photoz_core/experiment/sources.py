@@ -44,6 +44,18 @@ def resolve(source: Any, columns: Columns | None = None) -> Catalog | Survey:
     return source if isinstance(source, Survey) else SURVEYS.get(source) or read_survey(source)
 
 
+def with_files_read(experiment: Experiment) -> Experiment:
+    """For many runs, which then read no file again and can go to computers that lack it."""
+    paths = {role: getattr(experiment, role) for role in ("catalog", "target")}
+    return experiment.replace(
+        **{
+            role: resolve(path)
+            for role, path in paths.items()
+            if path is not None and not (isinstance(path, str) and path in NAMED)
+        }
+    )
+
+
 def can_be_tested(experiment: Experiment) -> bool:
     """False for a separate target without true redshifts, which can only be estimated."""
     target = None if experiment.target is None else resolve(experiment.target)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from photoz_core.arrays import Floats
 from photoz_core.catalog import Catalog
-from photoz_core.files import checked_destination, writing
+from photoz_core.files import checked_destination, spreadsheet_text, writing
 from photoz_core.io.fluxes import WISE_LIMIT_SIGMAS
 from photoz_core.io.names import EARLY_TYPE, SIMULATED
 from photoz_core.io.systems import LEGACY, PANSTARRS, VEGA_OFFSETS, WISE
@@ -31,6 +31,14 @@ def write_catalog(catalog: Catalog, path: str | Path) -> None:
     description = {"filters": dict(catalog.filters), "selection_band": catalog.selection_band}
     with writing(path) as file:
         WRITERS[path.suffix.lower()](_columns(catalog), json.dumps(description), file)
+
+
+def write_columns(columns: _Columns, ending: str, file: BinaryIO) -> None:
+    """A table of results, whose IDs are a user's text."""
+    if ending == ".csv" and "id" in columns and columns["id"].dtype.kind not in "iu":
+        ids = np.array([spreadsheet_text(str(each)) for each in columns["id"]], object)
+        columns = {**columns, "id": ids}
+    WRITERS[ending](columns, "", file)
 
 
 def _columns(catalog: Catalog) -> _Columns:

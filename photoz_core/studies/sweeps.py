@@ -5,16 +5,19 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from photoz_core.arrays import Floats
+from photoz_core.cluster import spread
 from photoz_core.errors import InputError
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.runner import run
 from photoz_core.experiment.settings import KNOBS, Experiment, knob_named
+from photoz_core.experiment.sources import with_files_read
 from photoz_core.files import spreadsheet_text
 from photoz_core.jobs import current_job
 
@@ -112,23 +115,22 @@ class Sweep:
             for place in _coarse_first(len(self.values))
             for estimator in self.estimators
         ]
-        for done, (estimator, value, repeat) in enumerate(order):
-            current_job().count("Run", done, len(order))
-            experiment, summary, problem = self.experiment, {}, ""
-            try:
-                experiment = self.experiment_at(estimator, value, repeat)
-                if experiment not in known:
-                    known[experiment] = self.summarise(run(experiment))
-                summary = known[experiment]
-            except InputError as error:
-                problem = str(error)
-            yield Point(
-                estimator=estimator,
-                value=value,
-                experiment=experiment,
-                summary=summary,
-                problem=problem,
-            )
+        points = [self._planned(*place) for place in order]
+        needed = [p.experiment for p in points if not p.problem and p.experiment not in known]
+        changes = (each.settings_unlike(self.experiment) for each in dict.fromkeys(needed))
+        outcomes = spread(partial(_outcome, self, with_files_read(self.experiment)), changes)
+        for done, point in enumerate(points):
+            current_job().count("Run", done, len(points))
+            if not point.problem and point.experiment not in known:
+                known[point.experiment] = next(outcomes)
+            yield point if point.problem else replace(point, **known[point.experiment])
+
+    def _planned(self, estimator: Any, value: Any, repeat: int) -> Point:
+        point = Point(estimator=estimator, value=value, experiment=self.experiment)
+        try:
+            return replace(point, experiment=self.experiment_at(estimator, value, repeat))
+        except InputError as error:
+            return replace(point, problem=str(error))
 
     def summarise(self, result: Result) -> dict[str, Any]:
         summary = result.to_dict(forecast=False)
@@ -183,6 +185,13 @@ class Sweep:
         writer.writeheader()
         writer.writerows(rows)
         return text.getvalue()
+
+
+def _outcome(sweep: Sweep, start: Experiment, changes: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"summary": sweep.summarise(run(start.replace(**changes)))}
+    except InputError as error:
+        return {"problem": str(error)}
 
 
 def _coarse_first(count: int) -> list[int]:

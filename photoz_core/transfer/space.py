@@ -60,6 +60,9 @@ class Space:
         """Coordinates from luptitudes, both of shape (galaxies, bands)."""
         return np.ascontiguousarray((values - self.centre) @ self.axes, np.float32)
 
+    def place_galaxies(self, galaxies: Catalog) -> Floats:
+        return self.place(self.luptitudes.values(galaxies))
+
 
 def sample_rows(catalog: Catalog, most: int, seed: int) -> Ints:
     """Galaxies that carry weight, one row for each, in a random order."""

@@ -1,6 +1,7 @@
 """Which target galaxies the training set covers, and how to weigh it toward the target."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from photoz_core.arrays import Floats, Mask
 from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import weighted
 from photoz_core.jobs import single_threaded_algebra
-from photoz_core.transfer.neighbours import nearest
+from photoz_core.transfer.neighbours import Labels, nearest
 from photoz_core.transfer.space import Space, sample_rows
 from photoz_core.transfer.weights import DensityRatio
 
@@ -29,6 +30,7 @@ class Support:
     effective_size: how many equally weighted galaxies the reweighted training set is worth.
     """
 
+    cover: "Cover"
     supported: Mask
     unsupported_share: float
     weights: Floats
@@ -41,38 +43,68 @@ class Support:
         )
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cover:
+    """The region that a training set fills. It judges each galaxy alone, so chunks can be.
+
+    reach: the distance to its neighbours among the `landmarks` beyond which a galaxy is isolated.
+    ends: (2, bands) luptitudes.
+    """
+
+    space: Space
+    landmarks: tuple[Floats, Labels]
+    reach: float
+    ends: Floats
+
+    @classmethod
+    def learn(cls, training: Catalog, target: Catalog, seed: int) -> Self:
+        """Of the target, only the names of its bands are read."""
+        rows = sample_rows(training, _SAMPLE, seed)
+        with single_threaded_algebra():
+            space = Space.learn(training[rows], target)
+            values, marks = space.luptitudes.values(training), rows[:_LANDMARKS]
+            landmarks = space.place(values[marks]), training.parent[marks]
+        usual = nearest(*landmarks, *landmarks, _NEIGHBOURS)[0][:, -1]
+        ordered = np.sort(values[training.weight_or_one > 0].T, axis=1)
+        past = int(_PAST_THE_END * ordered.shape[1])
+        return cls(
+            space=space,
+            landmarks=landmarks,
+            reach=np.quantile(usual, 1 - _ISOLATED, method="higher"),
+            ends=ordered[:, [past, -1 - past]].T,
+        )
+
+    def supports(self, target: Catalog) -> Mask:
+        with single_threaded_algebra():
+            values = self.space.luptitudes.values(target)
+            points = self.space.place(values)
+        gaps = nearest(points, target.parent, *self.landmarks, _NEIGHBOURS)[0][:, -1]
+        # Just past a magnitude cut there are near neighbours, but all on one side.
+        inside = ((values >= self.ends[0]) & (values <= self.ends[1])).all(axis=1)
+        observed = target.with_bands(self.space.bands).observed.any(axis=1)
+        return np.asarray((gaps <= self.reach) & inside & observed)
+
+
 def assess(training: Catalog, target: Catalog, *, seed: int = 0) -> Support:
     """Compare the two in the bands that they share. No redshift is read."""
-    our_rows, their_rows = (sample_rows(each, _SAMPLE, seed) for each in (training, target))
+    cover = Cover.learn(training, target, seed)
+    our_rows, sample = (
+        sample_rows(training, _SAMPLE, seed),
+        target[sample_rows(target, _SAMPLE, seed)],
+    )
     with single_threaded_algebra():
-        space = Space.learn(training[our_rows], target)
-        our_values, their_values = (space.luptitudes.values(each) for each in (training, target))
-        ours, theirs = space.place(our_values), space.place(their_values)
+        ours, theirs = map(cover.space.place_galaxies, (training, sample))
         weights = DensityRatio.learn(
-            ours[our_rows],
-            training.weight_or_one[our_rows],
-            theirs[their_rows],
-            target.weight_or_one[their_rows],
+            ours[our_rows], training.weight_or_one[our_rows], theirs, sample.weight_or_one
         ).weights(ours)
-    landmarks = our_rows[:_LANDMARKS]
-    known = ours[landmarks], training.parent[landmarks]
-    usual = nearest(*known, *known, _NEIGHBOURS)[0][:, -1]
-    gaps = nearest(theirs, target.parent, *known, _NEIGHBOURS)[0][:, -1]
-    supported = gaps <= np.quantile(usual, 1 - _ISOLATED, method="higher")
-    # Just past a magnitude cut there are near neighbours, but all on one side.
-    supported &= _within_range(their_values, our_values[training.weight_or_one > 0])
-    supported &= target.with_bands(space.bands).observed.any(axis=1)
+    supported = cover.supports(target)
     return Support(
+        cover=cover,
         supported=supported,
         unsupported_share=weighted.mean(~supported, target.weight_or_one),
         weights=weights,
         effective_size=_effective_size(training, weights * training.weight_or_one),
     )
-
-
-def _within_range(values: Floats, known: Floats) -> Mask:
-    ordered, past = np.sort(known.T, axis=1), int(_PAST_THE_END * len(known))
-    return np.asarray(((values >= ordered[:, past]) & (values <= ordered[:, -1 - past])).all(1))
 
 
 def _effective_size(training: Catalog, weights: Floats) -> float:

@@ -10,7 +10,7 @@ import panel as pn
 
 from dashboard import theme
 from dashboard.browser import Markup
-from dashboard.framing import caption, chart_pane, estimator_key, wrapping_row
+from dashboard.framing import chart_panel, estimator_key, wrapping_row
 from dashboard.plots.chart import LiveChart
 from dashboard.plots.estimators import draw_sweep, positions, sweep_chart
 from photoz_core.experiment.settings import Experiment
@@ -49,13 +49,7 @@ class Curves:
         }
         self.draw()
         self._panels.objects = [
-            pn.Column(
-                caption(chart.chart),
-                chart_pane(chart.figure, metric, sizing_mode="stretch_width", height=320),
-                styles={"flex": "1 1 440px", "min-width": "0"},
-                sizing_mode="stretch_width",
-            )
-            for metric, chart in self._charts.items()
+            chart_panel(chart, metric, 320, 440) for metric, chart in self._charts.items()
         ]
 
     def add(self, point: Point, *, draw: bool) -> None:

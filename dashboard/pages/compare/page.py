@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from html import escape
 from typing import Any
 
 import panel as pn
@@ -196,9 +195,5 @@ class Compare:
         }
         changed = [KNOBS[name].describe(value) for name, value in settings.items()]
         chips = summary.chip("Simulated data") if self._offer.is_simulated(experiment) else ""
-        state = "working" if running else "done"
-        self._headline.html = (
-            f'<div class="headline"><span class="sentence"><b class="{state}" role="status">'
-            f"{escape(status)}{'…' if running else ''}</b> "
-            f"From {escape(', '.join(changed) or 'the defaults')}.</span>{chips}</div>"
-        )
+        origin = f"From {', '.join(changed) or 'the defaults'}."
+        self._headline.html = summary.progress(status, running, origin, chips)

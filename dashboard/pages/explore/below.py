@@ -13,7 +13,7 @@ import panel as pn
 from dashboard import theme
 from dashboard.background import Background
 from dashboard.browser import Markup, Threshold
-from dashboard.framing import caption, chart_pane, wrapping_row
+from dashboard.framing import chart_panel, wrapping_row
 from dashboard.pages.explore.inspection import Inspection
 from dashboard.plots import local, outlook, summary
 from dashboard.plots.chart import Chart, Drawing, LiveChart
@@ -106,15 +106,8 @@ class Below:
     def _row(self, charts: dict[str, Chart], height: int, width: int, listen: Any = None) -> Any:
         for name, chart in charts.items():
             self._charts[name] = LiveChart(chart, listen)
-            self._panels[name] = pn.Column(
-                caption(chart),
-                chart_pane(self._charts[name].figure, name, height=height, **_WIDE),
-                styles={"flex": f"1 1 {width}px", "min-width": "0"},
-                **_WIDE,
-            )
-        row = wrapping_row()
-        row.objects = [self._panels[name] for name in charts]
-        return row
+            self._panels[name] = chart_panel(self._charts[name], name, height, width)
+        return wrapping_row(*(self._panels[name] for name in charts))
 
     def _listen(self, plot: Any) -> None:
         def brush(event: Any) -> None:

@@ -11,8 +11,8 @@ import panel_material_ui as pmui
 
 from dashboard import theme
 from dashboard.browser import Markup, Tab
-from dashboard.controls import Controls
-from dashboard.framing import button
+from dashboard.controls import Controls, outdated_by
+from dashboard.framing import button, folded
 from dashboard.live import LiveLoop, Waiting
 from dashboard.offer import Offer
 from dashboard.pages.explore.frames import Composer, Frame
@@ -22,17 +22,9 @@ from dashboard.panel_tuning import without_debounce
 from photoz_core.errors import InputError
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.presets import PRESETS
-from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.experiment.settings import Experiment
 
 IN_VIEW = ("catalog", "estimator", "overlap", "train_size", "train_mag_min", "target_mag_min")
-# These mean something else, or nothing, in another catalogue or band.
-MAGNITUDE_CUTS = tuple(name for name in KNOBS if "_mag_" in name)
-BAND_SPECIFIC = ("band", "bands", "target_offsets", "forget_vega")
-OUTDATED_BY = {
-    "catalog": ("target", "size", "train_size", "test_size", *BAND_SPECIFIC, *MAGNITUDE_CUTS),
-    "target": ("bands", "target_offsets", "forget_vega"),
-    "band": MAGNITUDE_CUTS,
-}
 PIN_HELP = (
     "A pinned result stays as a ghost. The matched control is the same test, "
     "trained on galaxies like the target's own."
@@ -110,7 +102,7 @@ class Explore:
 
     def _change(self, settings: dict[str, Any], settled: bool) -> None:
         view, self._link_problem = self._view, ""
-        reset = {name: KNOBS[name].default for key in settings for name in OUTDATED_BY.get(key, ())}
+        reset = outdated_by(settings)
         try:
             experiment = view.experiment.replace(**reset | settings).applicable()
         except InputError as problem:
@@ -166,18 +158,8 @@ class Explore:
             Markup(margin=(0, 10), **small),
             Markup(css_classes=["about"], **small),
         )
-        more = pmui.Accordion(
-            *self._controls.folded,
-            ("About the data", self._about),
-            dynamic=True,
-            disable_gutters=True,
-            elevation=0,
-            title_variant="subtitle2",
-            margin=(4, 2),
-            sx={"& .MuiAccordionDetails-root": {"padding": "0 0 8px"}},
-            **wide,
-        )
-        return [self._preset, *self._controls.in_view, pins, self._notes, more]
+        more = folded(*self._controls.folded, ("About the data", self._about))
+        return [self._preset, *self._controls.views(*IN_VIEW), pins, self._notes, more]
 
 
 def _paragraphs(lines: Any) -> str:

@@ -1,16 +1,15 @@
 """The fits that an experiment comes down to, in full or as a preview."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
-from photoz_core.arrays import Floats
 from photoz_core.catalog import Catalog
 from photoz_core.estimators import Estimator
 from photoz_core.experiment.models import build_estimator
+from photoz_core.experiment.predictor import Predictor
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.spoiling import (
     prepare_test,
@@ -19,10 +18,10 @@ from photoz_core.experiment.spoiling import (
     with_target_faults,
 )
 from photoz_core.jobs import current_job, single_threaded_algebra
-from photoz_core.posteriors import Posteriors
 from photoz_core.selection import Selection, Split, draw, matched_folds, select
 from photoz_core.transfer.noise_matching import NoiseModel
 from photoz_core.transfer.recalibration import Recalibration
+from photoz_core.transfer.support import Cover
 
 PREVIEW_SPECTRA = 2000
 
@@ -35,11 +34,12 @@ def split_for(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class Fitting:
     """One training set for each test set. Only a matched control has more than one of each.
 
     noise: what the training copies imitate. correction: what is undone in the target instead.
     spectra: target galaxies to recalibrate on, or with `train_on_spectra` to learn from.
+    trimmed_to: what the test galaxies have been cut down to.
     """
 
     experiment: Experiment
@@ -53,6 +53,7 @@ class Plan:
     correction: NoiseModel | None = None
     spectra: Catalog | None = None
     train_on_spectra: bool = False
+    trimmed_to: Cover | None = None
     shortcuts: tuple[str, ...] = ()
 
     @classmethod
@@ -111,30 +112,23 @@ class Plan:
     def prepared_tests(self) -> list[Catalog]:
         return [prepare_test(self.experiment, test) for test in self.tests]
 
-    def predictions(
-        self, tests: list[Catalog]
-    ) -> Iterator[tuple[Posteriors, Floats, Floats | None]]:
-        """Each model is fitted only when its turn comes, so that one at a time is in memory."""
-        for fold, (training, test) in enumerate(zip(self.trainings, tests, strict=True)):
-            if len(tests) > 1:
-                current_job().count("Fold", fold, len(tests))
-            yield self.posteriors(training, test), test.redshift, test.weight
-
-    def posteriors(self, training: Catalog, test: Catalog) -> Posteriors:
-        """Fit, and predict for prepared galaxies."""
-        model = self.fitted(training)
-        posteriors = model.predict(self.as_seen(test))
+    def predictor(self, fold: int = 0) -> Predictor:
+        """Fit."""
+        if len(self.tests) > 1:
+            current_job().count("Fold", fold, len(self.tests))
+        predictor = Predictor(model=self._fitted(self.trainings[fold]), correction=self.correction)
         if self.spectra is None or self.train_on_spectra:
-            return posteriors
+            return predictor
         spectra = prepare_test(self.experiment, self.spectra)
-        of_spectra = model.predict(self.as_seen(spectra))
+        of_spectra = predictor(spectra)
         with single_threaded_algebra():
-            return Recalibration.learn(of_spectra, spectra, self.band).apply(posteriors, test)
+            recalibration = Recalibration.learn(of_spectra, spectra, self.band)
+        return replace(predictor, recalibration=recalibration)
 
     def as_seen(self, test: Catalog) -> Catalog:
         return self.correction.restore(test) if self.correction else test
 
-    def fitted(self, training: Catalog) -> Estimator:
+    def _fitted(self, training: Catalog) -> Estimator:
         sets = [training]
         if self.validation and has_fit_parameter(self.estimator, "validation"):
             sets.append(self.validation)

@@ -1,0 +1,100 @@
+"""The sidebar of Plan, and the planner that it describes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from dashboard.controls import Controls, control_for, outdated_by
+from dashboard.framing import folded
+from dashboard.offer import Offer
+from photoz_core.experiment.extent import Extent
+from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.planning.costs import COST_KNOBS, Costs
+from photoz_core.planning.requirements import QUANTITIES, REQUIREMENTS, Requirement
+from photoz_core.planning.search import LEAST_DRAWS, Planner
+
+IN_VIEW = ("catalog", "depth", "bands", "estimator")
+IN_HAND = ("train_size", "train_mag_min")
+FOLDED = (
+    "band", "target_mag_min", "test_size", "size", "target", "early_removed", "desert_removed",
+    "wrong_redshifts", "remedy", "seed",
+)  # fmt: skip
+OWN_LIMITS = "Only my own limits"
+_FIELD = {"sizing_mode": "stretch_width", "margin": (9, 10), "size": "small"}
+
+
+class Form:
+    """`on_change(settled)` is called after every change."""
+
+    def __init__(
+        self, offer: Offer, experiment: Experiment, on_change: Callable[[bool], None]
+    ) -> None:
+        self.experiment, self._costs, self._on_change = experiment, Costs(), on_change
+        self._extent: Extent | None = None
+        first = (*IN_VIEW, *IN_HAND)
+        self._controls = Controls(offer, self._change_survey, first, (*first, *FOLDED))
+        self._controls.show(experiment, None)
+        costs = [control_for(knob, offer, self._change_costs) for knob in COST_KNOBS.values()]
+        for control in costs:
+            control.show(self._costs, None)
+        named = {each.label: name for name, each in REQUIREMENTS.items()}
+        self._requirement = pmui.Select(
+            label="Requirement", options=named | {OWN_LIMITS: ""}, value="lsst", **_FIELD
+        )
+        text = partial(pmui.TextInput, **_FIELD)
+        self._limits = text(
+            label="Own limits",
+            placeholder="sigma_nmad=0.03, mean_z=0.005",
+            description=f"On top of the requirement. Any of: {', '.join(QUANTITIES)}.",
+        )
+        self._sizes = text(label="Training sizes", placeholder="1000 3000 10000")
+        self._magnitudes = text(label="Magnitude limits", placeholder="23 24 25")
+        self._draws = pmui.IntSlider(
+            label="Most draws", start=LEAST_DRAWS, end=12, value=5, **_FIELD
+        )
+        self._count = pmui.Select(
+            label="Next spectra", options=[100, 300, 1000, 3000], value=1000, **_FIELD
+        )
+        for widget in (self._requirement, self._limits, self._sizes, self._magnitudes, self._count):
+            widget.param.watch(lambda _: on_change(True), "value")
+        self._draws.param.watch(lambda _: on_change(False), "value")
+        column, views = partial(pn.Column, sizing_mode="stretch_width"), self._controls.views
+        self.first = [pn.Spacer(height=8), *views(*IN_VIEW), self._requirement, self._limits]
+        self.more = folded(
+            ("Cost", column(*(control.widget for control in costs))),
+            ("Map", column(self._sizes, self._magnitudes, self._draws)),
+            ("Spectra in hand, and next", column(*views(*IN_HAND), self._count)),
+            *self._controls.folded,
+        )
+
+    @property
+    def count(self) -> int:
+        return self._count.value
+
+    def planner(self) -> Planner:
+        return Planner(
+            experiment=self.experiment,
+            requirement=Requirement.of(self._requirement.value or None, self._limits.value),
+            costs=self._costs,
+            sizes=KNOBS["train_size"].parse_several(self._sizes.value),
+            magnitudes=KNOBS["train_mag_max"].parse_several(self._magnitudes.value),
+            draws=min(self._draws.value, self._draws.end),
+        )
+
+    def show(self, extent: Extent | None = None) -> None:
+        self._extent = extent or self._extent
+        self._controls.show(self.experiment, self._extent)
+
+    def _change_survey(self, settings: dict[str, Any], settled: bool) -> None:
+        self.experiment = self.experiment.replace(**outdated_by(settings) | settings).applicable()
+        if settled:
+            self.show()
+        self._on_change(settled)
+
+    def _change_costs(self, settings: dict[str, Any], settled: bool) -> None:
+        self._costs = replace(self._costs, **settings)
+        self._on_change(settled)

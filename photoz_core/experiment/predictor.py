@@ -1,0 +1,31 @@
+"""A fitted model, with the remedies that act on each galaxy that it is applied to."""
+
+from dataclasses import dataclass
+
+from photoz_core.arrays import Floats
+from photoz_core.catalog import Catalog
+from photoz_core.estimators import Estimator
+from photoz_core.jobs import single_threaded_algebra
+from photoz_core.posteriors import GaussianPosteriors, Posteriors
+from photoz_core.transfer.noise_matching import NoiseModel
+from photoz_core.transfer.recalibration import Recalibration
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predictor:
+    """edges: a grid for Gaussian posteriors, which otherwise choose one to suit their galaxies."""
+
+    model: Estimator
+    correction: NoiseModel | None = None
+    recalibration: Recalibration | None = None
+    edges: Floats | None = None
+
+    def __call__(self, galaxies: Catalog) -> Posteriors:
+        seen = self.correction.restore(galaxies) if self.correction else galaxies
+        posteriors = self.model.predict(seen)
+        if self.edges is not None and isinstance(posteriors, GaussianPosteriors):
+            posteriors.edges = self.edges
+        if self.recalibration is None:
+            return posteriors
+        with single_threaded_algebra():
+            return self.recalibration.apply(posteriors, galaxies)

@@ -1,0 +1,89 @@
+"""Trials against a requirement: pass, fail or cannot tell."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from photoz_core.planning.requirements import IDEALS, MEAN_Z, QUANTITIES, SIGNED, Requirement
+from photoz_core.planning.trials import Reading, Trial
+
+# A limit is crossed in one direction, so the margin is one-sided.
+CONFIDENCE = 0.95
+NORMAL_POINT = 1.645
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    UNSURE = "cannot tell"
+    FAIL = "fail"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitCheck:
+    """The mean over draws against its limit. `margin` is the mean's 95% error on either side."""
+
+    metric: str
+    name: str
+    value: float
+    margin: float
+    limit: float
+
+    @property
+    def size(self) -> float:
+        """What is compared with the limit."""
+        return self.value if self.metric == SIGNED else abs(self.value)
+
+    @property
+    def ratio(self) -> float:
+        """1 at the limit, and more beyond it. What could not be measured is infinitely far."""
+        return math.inf if math.isnan(self.size) else 1 + (self.size - self.limit) / abs(self.limit)
+
+    @property
+    def status(self) -> Status:
+        if self.size + self.margin <= self.limit:
+            return Status.PASS
+        return Status.FAIL if self.size - self.margin > self.limit else Status.UNSURE
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "status": self.status.value}
+
+
+def checks_of(trials: Sequence[Trial], requirement: Requirement) -> list[LimitCheck]:
+    """One for each limit, and for a limit on mean redshifts one for each bin."""
+    checks = []
+    for metric, limit in requirement.limits.items():
+        if metric == MEAN_Z:
+            for place, bins in enumerate(zip(*(each.bins for each in trials), strict=True), 1):
+                readings = [Reading(each.error, each.noise) for each in bins]
+                checks.append(_pooled(readings, metric, f"bin {place}'s mean redshift", limit))
+        else:
+            readings = [trial.readings[metric] for trial in trials]
+            checks.append(_pooled(readings, metric, QUANTITIES[metric], limit))
+    return checks
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=list(Status).index)
+
+
+def _pooled(readings: Sequence[Reading], metric: str, name: str, limit: float) -> LimitCheck:
+    """The draws' spread holds the training set's noise too, but a few can agree by luck."""
+    values, noise = np.transpose(readings)
+    draws, spread = len(values), NORMAL_POINT * noise.mean()
+    if draws > 1:
+        spread = np.maximum(spread, stdtrit(draws - 1, CONFIDENCE) * values.std(ddof=1))
+    return LimitCheck(
+        metric=metric,
+        name=name,
+        value=float(values.mean()) - IDEALS.get(metric, 0),
+        margin=float(spread / math.sqrt(draws)),
+        limit=limit,
+    )

@@ -1,0 +1,126 @@
+"""A plan, finished or on its way."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from photoz_core.experiment.settings import Experiment
+from photoz_core.planning import wording
+from photoz_core.planning.cells import Cell, Place
+from photoz_core.planning.checks import LimitCheck, Status, worst
+from photoz_core.planning.costs import Costs
+from photoz_core.planning.levers import Lever
+from photoz_core.planning.requirements import MEAN_Z, Requirement
+from photoz_core.planning.scope import Scope
+from photoz_core.planning.trials import Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Showcase:
+    """One campaign on a fresh seed, in detail."""
+
+    experiment: Experiment
+    trial: Trial
+    checks: tuple[LimitCheck, ...]
+
+    @property
+    def status(self) -> Status:
+        return worst(check.status for check in self.checks)
+
+    @property
+    def bin_statuses(self) -> list[Status | None]:
+        """None where the requirement sets no limit on mean redshifts."""
+        limited: list[Status | None] = [c.status for c in self.checks if c.metric == MEAN_Z]
+        return limited or [None] * len(self.trial.bins)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "train_size": self.experiment.train_size,
+            "train_mag_max": self.experiment.train_mag_max,
+            "seed": self.experiment.seed,
+            "n_test": self.trial.n_test,
+            "status": self.status.value,
+            "checks": [check.to_dict() for check in self.checks],
+            "metrics": {name: reading.value for name, reading in self.trial.readings.items()},
+            "bins": [
+                {**asdict(each), "status": status and status.value}
+                for each, status in zip(self.trial.bins, self.bin_statuses, strict=True)
+            ],
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Plan:
+    """answer: the cheapest campaign that passes and that a fresh seed confirms, if any does.
+
+    rejected: cheaper ones that passed, but then failed on a fresh seed.
+    showcase: the answer, or else the `nearest` campaign, on a fresh seed.
+    levers: without an answer, what else was tried, the most helpful first.
+    """
+
+    scope: Scope
+    requirement: Requirement
+    costs: Costs
+    cells: Mapping[Place, Cell]
+    answer: Cell | None = None
+    rejected: tuple[Cell, ...] = ()
+    showcase: Showcase | None = None
+    levers: tuple[Lever, ...] = ()
+    stage: str = "Starting"
+    finished: bool = False
+    runs: int = 0
+    seconds: float = 0.0
+
+    @property
+    def tested(self) -> list[Cell]:
+        return [cell for cell in self.cells.values() if cell.status]
+
+    @property
+    def nearest(self) -> Cell:
+        """The campaign that does best."""
+        return min(self.tested, key=lambda cell: (cell.status is Status.FAIL, cell.ratio))
+
+    @property
+    def cheapest_possible(self) -> Cell | None:
+        """The cheapest campaign that is not known to fail: the low end of the answer's range."""
+        possible = [
+            c for c in self.tested if c.status is not Status.FAIL and c not in self.rejected
+        ]
+        return min(possible, key=lambda cell: cell.cost, default=None)
+
+    @property
+    def sentence(self) -> str:
+        return wording.sentence(self)
+
+    @property
+    def notes(self) -> list[str]:
+        return wording.notes(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        answer, low = self.answer, self.cheapest_possible
+        return {
+            "answer": answer
+            and {
+                **answer.to_dict(),
+                "targets": self.costs.targets(answer.spectra),
+                "cheapest_possible": low and low.to_dict(),
+                "confirmed_on_seed": self.showcase and self.showcase.experiment.seed,
+            },
+            "sentence": self.sentence,
+            "binding": None if answer else self.nearest.binding.to_dict(),
+            "levers": [lever.to_dict() for lever in self.levers],
+            "catalog": self.scope.name,
+            "simulated": self.scope.simulated,
+            "band": self.scope.band,
+            "requirement": asdict(self.requirement),
+            "costs": asdict(self.costs),
+            "grid": [cell.to_dict() for cell in self.cells.values()],
+            "tomography": self.showcase and self.showcase.to_dict(),
+            "notes": self.notes,
+            "runs": self.runs,
+            "seconds": self.seconds,
+        }
+
+    def __repr__(self) -> str:
+        return self.sentence

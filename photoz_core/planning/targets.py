@@ -1,0 +1,71 @@
+"""Where the next spectra should go, from photometry and the present model alone.
+
+The galaxies without a spectrum are gathered into as many groups as there are spectra to take, by
+k-means in colour and magnitude with the training galaxies as centres that cannot move. A galaxy
+weighs as much as its posterior is wide and its training neighbours are far. Each group's most
+central galaxy is a target.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from photoz_core.arrays import Floats, Ints
+from photoz_core.catalog import Catalog
+from photoz_core.jobs import single_threaded_algebra
+from photoz_core.randomness import generator
+from photoz_core.transfer.neighbours import nearest
+from photoz_core.transfer.space import Space, sample_rows
+
+ROUNDS = 8
+NEIGHBOURS = 3
+MOST_KNOWN = 10_000
+# Beyond this quantile, a galaxy far from all others is more likely a fault than a need.
+FARTHEST = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The most needed first. `shares` is the part of all the need that each target stands for."""
+
+    rows: Ints
+    shares: Floats
+
+
+def rank_targets(
+    training: Catalog, candidates: Catalog, widths: Floats, count: int, seed: int
+) -> Ranking:
+    """`widths` are the standard deviations of the candidates' present posteriors."""
+    with single_threaded_algebra():
+        space = Space.learn(candidates[sample_rows(candidates, 3000, seed)], training)
+        points = space.place_galaxies(candidates)
+        known = space.place_galaxies(training[sample_rows(training, MOST_KNOWN, seed)])
+    gaps = _nearest(points, known, NEIGHBOURS)[0]
+    covered, apart = (np.minimum(gap, np.quantile(gap, FARTHEST)) for gap in gaps.T[[0, -1]])
+    need = np.nan_to_num(widths) * apart * candidates.weight_or_one + 1e-12
+    chance = need * covered**2 + 1e-24
+    first = generator(seed, "targets").choice(len(points), count, False, chance / chance.sum())
+    centres = points[first]
+    for _ in range(ROUNDS):
+        distance, group = (each[:, 0] for each in _nearest(points, centres, 1))
+        pull = need * (distance < gaps[:, 0])
+        totals = np.bincount(group, pull, count)
+        sums = np.column_stack([np.bincount(group, pull * axis, count) for axis in points.T])
+        centres[totals > 0] = sums[totals > 0] / totals[totals > 0, None]
+    order = np.argsort(-totals, kind="stable")
+    return Ranking(_distinct_nearest(centres[order], points, first), totals[order] / need.sum())
+
+
+def _nearest(points: Floats, known: Floats, count: int) -> tuple[Floats, Ints]:
+    labels = np.zeros(len(points), np.uint64), np.ones(len(known), np.uint64)
+    return nearest(points, labels[0], known, labels[1], count)
+
+
+def _distinct_nearest(centres: Floats, points: Floats, spares: Ints) -> Ints:
+    chosen: dict[int, None] = {}
+    for near in _nearest(centres, points, min(8, len(points)))[1].tolist():
+        free = [row for row in near if row not in chosen]
+        chosen[free[0] if free else next(row for row in spares.tolist() if row not in chosen)] = (
+            None
+        )
+    return np.array(list(chosen))

@@ -1,0 +1,186 @@
+"""A plan in words."""
+
+import math
+from typing import TYPE_CHECKING
+
+from photoz_core.planning.cells import Cell
+from photoz_core.planning.checks import NORMAL_POINT, LimitCheck, Status
+from photoz_core.planning.levers import BAND, DEEPER, IMAGING, MORE, Lever
+
+if TYPE_CHECKING:
+    from photoz_core.planning.outcome import Plan
+
+Rows = list[list[str]]
+
+_SIGNS = {Status.PASS: "✓", Status.UNSURE: "?", Status.FAIL: "✕"}
+MAP_KEY = "✓ passes, ? cannot tell, ✕ fails; the number is the worst metric over its limit."
+FIELD_VARIANCE = (
+    "Sample variance between fields is left out: spectra are drawn from the whole survey, so "
+    "those from a few small fields would do worse."
+)
+
+
+def sentence(plan: "Plan") -> str:
+    if not plan.finished:
+        return f"{plan.stage}: {plan.runs} runs so far."
+    return _found(plan, plan.answer) if plan.answer else _not_found(plan)
+
+
+def campaign(cell: Cell, band: str) -> str:
+    return f"{cell.spectra:,} spectra to {band} < {cell.magnitude:g}"
+
+
+def hours(cost: float) -> str:
+    rounded = float(f"{cost:.2g}")
+    return f"{rounded / 1e6:,.10g} million" if rounded >= 1e6 else f"{rounded:,.10g}"
+
+
+def cell_label(cell: Cell) -> str:
+    if cell.status is None:
+        return ""
+    ratio = f"{cell.ratio:.2f}" if cell.ratio < 10 else f"{min(cell.ratio, 999):.0f}"
+    return f"{_SIGNS[cell.status]} {ratio}"
+
+
+def limit_rows(plan: "Plan") -> Rows:
+    """At the answer, or else at the best campaign. In each of these tables the header is first."""
+    cell = plan.answer or plan.nearest
+    rows = [[_capital(c.name), _reading(c), f"{c.limit:g}", c.status] for c in cell.checks]
+    if "sigma_nmad" in plan.requirement.limits and "rms_error" not in plan.requirement.limits:
+        rows.append(["Plain RMS of e, for comparison", _number(cell.rms_error), "", ""])
+    return [[f"With {campaign(cell, plan.scope.band)}", "Measured", "Allowed", ""], *rows]
+
+
+def lever_rows(plan: "Plan") -> Rows:
+    rows = [
+        [
+            _capital(_lever_name(lever)),
+            *(_number(each.value) for each in (lever.without, lever.with_it)),
+            "helps" if lever.is_clear else "no clear gain",
+        ]
+        for lever in plan.levers
+    ]
+    return [[f"What helps {plan.nearest.binding.name}", "Without", "With it", ""], *rows]
+
+
+def bin_rows(plan: "Plan") -> Rows:
+    shown = plan.showcase
+    bins = zip(shown.trial.bins, shown.bin_statuses, strict=True) if shown else ()
+    rows = [
+        [
+            f"{place}: {each.low:.2f} to {each.high:.2f}",
+            f"{each.galaxies:,}",
+            *(f"{mean:.4f}" for mean in (each.true_mean, each.estimated_mean)),
+            f"{each.error:+.4f} ± {NORMAL_POINT * each.noise:.4f}".replace("-", "−"),
+            status or "no limit",
+        ]
+        if each.galaxies > 1
+        else [
+            f"{place}: {each.low:.2f} to {each.high:.2f}",
+            str(each.galaxies),
+            "",
+            "",
+            "",
+            "empty",
+        ]
+        for place, (each, status) in enumerate(bins, 1)
+    ]
+    return [["Bin", "Galaxies", "True mean z", "Estimated", "Error / (1 + z)", ""], *rows]
+
+
+def showcase(plan: "Plan") -> str:
+    which = campaign(plan.answer or plan.nearest, plan.scope.band)
+    return (
+        f"The bins are of one draw of {which}, on a fresh seed. Their errors, 95% on each side, "
+        "come from the number of test galaxies; sample variance between fields is left out."
+    )
+
+
+def _number(value: float) -> str:
+    return f"{value:.3g}".replace("-", "−")
+
+
+def _reading(check: LimitCheck) -> str:
+    if math.isnan(check.value):
+        return "too few galaxies"
+    decimals = min(max(-math.floor(math.log10(check.margin or 1e-4)), 0), 6)
+    return f"{check.value:.{decimals}f} ± {check.margin:.{decimals}f}".replace("-", "−")
+
+
+def _lever_name(lever: Lever) -> str:
+    return f"{lever.change.lever} ({lever.change.words})"
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def notes(plan: "Plan") -> list[str]:
+    scope, price = plan.scope, plan.answer.cost if plan.answer else float("inf")
+    untested = [cell for cell in plan.cells.values() if cell.problem and cell.cost < price]
+    mend = "; raise Simulated galaxies (--size)" * bool(scope.experiment.size)
+    untried = {MORE, DEEPER, IMAGING, BAND} - {lever.change.lever for lever in plan.levers}
+    found = [
+        f"{campaign(cell, scope.band)} passed, but failed on a fresh seed."
+        for cell in plan.rejected
+    ]
+    if untested:
+        found.append(
+            f"Campaigns{' cheaper than that' * bool(plan.answer)} that could not be tested: "
+            f"{len(untested)}{mend}. "
+            f"{untested[0].problem}"
+        )
+    if any(lever.change.backward for lever in plan.levers):
+        found.append(
+            "What the catalogue cannot be given more of is judged by taking some away; a further "
+            "step usually gains less."
+        )
+    if plan.levers and untried:
+        found.append(f"Could not be tried: {', '.join(sorted(untried))}.")
+    return [*found, str(plan.requirement), str(plan.costs), FIELD_VARIANCE, *scope.notes]
+
+
+def _found(plan: "Plan", answer: Cell) -> str:
+    band, grid, low = plan.scope.band, plan.scope.grid, plan.cheapest_possible
+    if low and low.cost < answer.cost:
+        doubt = f"as little as {campaign(low, band)} ({hours(low.cost)}) might do"
+    else:
+        doubt = "every cheaper campaign tested fails, so the least is within a step of the map"
+        doubt = doubt if any(cell.cost < answer.cost for cell in plan.tested) else ""
+    edges = {
+        "fewer": answer.spectra == grid.sizes[0],
+        "brighter": answer.magnitude == grid.magnitudes[0],
+    }
+    if beyond := " or ".join(word for word, at_edge in edges.items() if at_edge):
+        doubt = f"it lies at the map's edge, and {beyond} spectra were not tried"
+    assert plan.showcase is not None
+    fresh = "" if plan.showcase.status is Status.PASS else ", to within the noise,"
+    return (
+        f"The cheapest campaign that meets {plan.requirement.label} is {campaign(answer, band)}, "
+        f"about {hours(answer.cost)} fibre-hours: it passes over {answer.draws} draws and{fresh} "
+        f"on a fresh seed; {doubt or 'no cheaper one could be tested'}."
+    )
+
+
+def _not_found(plan: "Plan") -> str:
+    nearest, band, label = plan.nearest, plan.scope.band, plan.requirement.label
+    binding, sure = nearest.binding, plan.cheapest_possible is None
+    lead = f"Nothing in range meets {label}" if sure else f"Nothing in range clearly meets {label}"
+    state = "binds" if sure else "is the nearest to binding, and cannot be told from its limit"
+    if not sure and binding.status is Status.PASS:
+        state = "is nearest its limit"
+    return (
+        f"{lead}: at best, with {campaign(nearest, band)}, {binding.name} {state} "
+        f"({_reading(binding)} against {binding.limit:g}); {_help(plan)}."
+    )
+
+
+def _help(plan: "Plan") -> str:
+    best = next((lever for lever in plan.levers if lever.is_clear), None)
+    if best is None:
+        return "no change to the spectra, the imaging or the bands clearly helps"
+    change = f"from {_number(best.without.value)} to {_number(best.with_it.value)}"
+    if best.change.backward:
+        return f"{_lever_name(best)} has helped most, {change}"
+    enough = {Status.PASS: "which passes", Status.UNSURE: "which may pass"}.get(best.status)
+    return f"{_lever_name(best)} helps most, {change}, {enough or 'which is not yet enough'}"
