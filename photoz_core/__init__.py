@@ -50,6 +50,7 @@ _HOMES = {
     "plan": "planning.search",
     "preset": "experiment.presets",
     "read_catalog": "io",
+    "read_in_chunks": "io",
     "read_recipe": "experiment.recipes",
     "run": "experiment.runner",
     "simulate": "simulation",

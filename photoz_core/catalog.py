@@ -32,12 +32,21 @@ class Reading:
     redshift_column: str | None
     band_columns: Mapping[str, str]
     dropped: Mapping[str, int] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     columns: Any = None
     not_detected: Mapping[str, int] = field(default_factory=dict)
     not_observed: Mapping[str, int] = field(default_factory=dict)
     kept: Mask | None = field(default=None, repr=False, compare=False)
     all_ids: NDArray[Any] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        gaps = {"Not detected": self.not_detected, "Not observed": self.not_observed}
+        lists = {
+            title: ", ".join(f"{count:,} in {band}" for band, count in counts.items() if count)
+            for title, counts in gaps.items()
+        }
+        return *self.remarks, *(f"{title}: {words}." for title, words in lists.items() if words)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""

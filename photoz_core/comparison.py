@@ -65,6 +65,32 @@ def shared_galaxies(catalog: Catalog, target: Catalog) -> Mask:
     return shared
 
 
+class Lookout:
+    """Spots the rows of a target, a chunk at a time, that `shared_galaxies` would look at."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        import pandas as pd
+
+        self._ids, self._index = catalog.ids, pd.Index
+        self._fluxes = pd.Index(np.unique(hash_rows(catalog.flux)))
+        self._by_type: dict[bool, Any] = {}
+
+    def finds(self, chunk: Catalog) -> Mask:
+        """The chunk is in the catalogue's bands. Of rows with one ID, only the first count."""
+        found = self._fluxes.get_indexer(hash_rows(chunk.flux)) >= 0
+        if self._ids is not None and chunk.ids is not None:
+            whole = chunk.ids.dtype.kind in "iu"
+            if whole not in self._by_type:
+                self._by_type[whole] = self._index(
+                    _comparable(self._ids, chunk.ids[:0])[0]
+                ).unique()
+            places = self._by_type[whole].get_indexer(_comparable(self._ids[:0], chunk.ids)[1])
+            rows = np.flatnonzero(places >= 0)
+            kinds = 2 * places[rows] + np.isfinite(chunk.redshift[rows])
+            found[rows[np.unique(kinds, return_index=True)[1]]] = True
+        return found
+
+
 def partners_by_id(ours: NDArray[Any], theirs: NDArray[Any]) -> Ints:
     """Where each of our IDs is among theirs, or -1."""
     return _positions(*_comparable(ours, theirs))

@@ -24,6 +24,11 @@ def checked_destination(
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a file; give the name of a file.")
         sources = [Path(each).expanduser() for each in inputs if isinstance(each, str | Path)]
+        inside = (
+            each.is_dir() and path.resolve().is_relative_to(each.resolve()) for each in sources
+        )
+        if path.suffix.lower() in (".parquet", ".pq") and any(inside):
+            raise InputError(f"{path} would become part of an input folder; put it elsewhere.")
         if path.exists() and any(each.exists() and path.samefile(each) for each in sources):
             raise InputError(f"{path} is an input; give the output another name.")
     except (OSError, RuntimeError) as error:
@@ -36,7 +41,7 @@ def writing(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         try:
-            with partial.open("wb") as file:
+            with partial.open("w+b") as file:
                 yield file
             partial.replace(path)
         finally:

@@ -92,7 +92,9 @@ class Job:
 
     def count(self, noun: str, done: int, total: int) -> None:
         """Say which of several rounds of the same stages is under way."""
-        self._round = f"{noun} {done + 1} of {total}, "
+        self._round = (
+            f"{noun} {done + 1:,} of {total:,}, " if total > 1 else f"{noun.partition(',')[0]}, "
+        )
 
     @contextmanager
     def active(self) -> Iterator["Job"]:

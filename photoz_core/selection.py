@@ -18,6 +18,7 @@ from photoz_core.randomness import uniform_by_label
 
 LEAST_TRAINING = 50
 LEAST_TEST = 50
+SIZE_DRAW = "size"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +71,7 @@ def select(
     tested: whether the target needs enough galaxies with redshifts for a test.
     """
     notes: list[str] = []
-    band = catalog.bands[catalog.band_index(selection.band or catalog.reference_band)]
+    band = reference_band(catalog, selection.band)
     train_range = selection.train_mag_min, selection.train_mag_max
     target_range = selection.target_mag_min, selection.target_mag_max
     magnitude = catalog.magnitude(band)
@@ -131,11 +132,15 @@ def select(
     )
 
 
+def reference_band(catalog: Catalog, named: str | None) -> str:
+    return catalog.bands[catalog.band_index(named or catalog.reference_band)]
+
+
 def draw(catalog: Catalog, rows: Ints, size: int | None, seed: int) -> Ints:
     """`size` of the rows at random, in the catalogue's order; all of them if there are no more."""
     if size is None or size >= len(rows):
         return rows
-    luck = uniform_by_label(catalog.parent[rows], seed, "size")
+    luck = uniform_by_label(catalog.parent[rows], seed, SIZE_DRAW)
     return rows[np.sort(np.argpartition(luck, size)[:size])]
 
 

@@ -1,6 +1,7 @@
 """The `photoz` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -24,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.set_defaults(execute=command.execute)
         command.add_arguments(subparser)
+    if arguments is None:  # so that a batch system's stop also removes half-written files
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         options, unknown = parser.parse_known_args(arguments)
         if unknown:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from dashboard.cli.console import print_json, print_table, progress
-from dashboard.cli.flags import add_json_flag
+from dashboard.cli.flags import add_json_flag, add_streaming_flags
 from photoz_core.errors import InputError
-from photoz_core.files import checked_destination, writing
+from photoz_core.files import checked_destination, write_bytes
 
 if TYPE_CHECKING:
     from photoz_core.auditing import Audit
@@ -33,18 +33,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-sigma", type=float, metavar="SIGMA", help="Leave out posteriors wider than this."
     )
     parser.add_argument("--report", metavar="FILE.html", help="A page that needs no server.")
+    parser.add_argument("--out", metavar="FILE.parquet|.fits|.csv", help="Each row's scores.")
     add_json_flag(parser)
+    add_streaming_flags(parser, "the posteriors")
 
 
 def execute(options: argparse.Namespace) -> None:
     from photoz_core.auditing import NeedsTruth, audit
+    from photoz_core.auditing.pieces import is_large
 
     inputs = [*options.posteriors, options.truth]
     report = options.report and checked_destination(options.report, [".html"], inputs)
+    if options.out and len(options.posteriors) > 1:
+        raise InputError("--out holds the scores of one file; audit them one at a time.")
+    settings = {
+        name: getattr(options, name) for name in ("point", "max_sigma", "chunk_rows", "out")
+    }
     try:
-        with progress():
+        with progress(options.scheduler):
             audits = [
-                audit(file, options.truth, point=options.point, max_sigma=options.max_sigma)
+                audit(file, options.truth, stream=is_large(file), **settings)
                 for file in options.posteriors
             ]
     except NeedsTruth as lack:
@@ -52,8 +60,7 @@ def execute(options: argparse.Namespace) -> None:
     if report:
         from dashboard.report import audit_page
 
-        with writing(report) as file:
-            file.write(audit_page(audits).encode())
+        write_bytes(report, audit_page(audits).encode())
     if options.json:
         answers = [each.to_dict() for each in audits]
         print_json(answers[0] if len(answers) == 1 else {"audits": answers})

@@ -35,6 +35,16 @@ def add_scheduler_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_streaming_flags(parser: argparse.ArgumentParser, whose: str) -> None:
+    parser.add_argument(
+        "--chunk-rows",
+        type=int,
+        metavar="N",
+        help=f"Stream {whose}, in Parquet, N rows at a time. A large one always is.",
+    )
+    add_scheduler_flag(parser)
+
+
 def given_knobs(options: argparse.Namespace, knobs: Mapping[str, Knob]) -> dict[str, Any]:
     return {
         name: knobs[name].parse(value) if isinstance(value, str) else value
@@ -70,39 +80,65 @@ class Request:
     inputs: list[Any]
 
     @classmethod
-    def of(cls, options: argparse.Namespace, usual: Experiment | None = None) -> Self:
+    def of(
+        cls, options: argparse.Namespace, usual: Experiment | None = None, *, streams: bool = False
+    ) -> Self:
         """The preset or the recipe, or else the `usual`, changed by the flags that were given."""
         given = given_knobs(options, KNOBS)
         start = preset(options.preset) if options.preset else usual or Experiment()
         paths: dict[str, Any] = {}
+        mappings = {"catalog": options.mapping, "target": options.target_mapping}
+        columns = {role: load_mapping(path) for role, path in mappings.items()}
         if options.recipe:
             from photoz_core.experiment.recipes import load_recipe
 
-            start, notes, paths = load_recipe(options.recipe, given)
+            def read(role: str, path: str, saved: Any) -> Any:
+                return _opened(path, saved, options if streams and role == "target" else None)
+
+            start, notes, paths = load_recipe(options.recipe, given, read)
             for note in notes:
                 tell(note)
         experiment = start.replace(**given)
-        mappings = {"catalog": options.mapping, "target": options.target_mapping}
         for role, mapping in mappings.items():
             if isinstance(source := getattr(experiment, role), str):
                 paths[role] = source
-                experiment = experiment.replace(**{role: read_file(source, mapping)})
+                streaming = options if streams and role == "target" else None
+                experiment = experiment.replace(
+                    **{role: read_file(source, columns[role], streaming)}
+                )
             elif mapping:
                 raise InputError(f"A mapping needs its file; name that with --{role}.")
         return cls(experiment, paths, [options.recipe, *paths.values(), *mappings.values()])
 
 
-def read_file(source: str, mapping: str | None = None) -> Any:
-    """Says what was recognised and what was dropped. A built-in name is left as it is."""
-    from photoz_core.experiment.sources import NAMED, resolve
+def load_mapping(path: str | None) -> Any:
     from photoz_core.io import Columns
 
-    if source in NAMED and not mapping:
+    return Columns.load(path) if path else None
+
+
+def read_file(source: str, columns: Any, streaming: argparse.Namespace | None = None) -> Any:
+    """Says what was recognised and what was dropped. A built-in name is left as it is."""
+    from photoz_core.experiment.sources import NAMED
+
+    if source in NAMED and not columns:
         return source
-    file = resolve(source, Columns.load(mapping) if mapping else None)
+    file = _opened(source, columns, streaming)
     if reading := getattr(file, "reading", None):
         tell(f"{file.name}: {reading}\n")
     return file
+
+
+def _opened(source: str, columns: Any, streaming: argparse.Namespace | None) -> Any:
+    """`streaming` holds the options of a command that can stream this file."""
+    from photoz_core.experiment.sources import resolve
+    from photoz_core.io.chunked import is_large_catalog, read_in_chunks
+
+    if streaming is None or getattr(streaming, "matched_control", False):
+        return resolve(source, columns)
+    if streaming.chunk_rows is not None or is_large_catalog(source, columns):
+        return read_in_chunks(source, columns=columns, rows=streaming.chunk_rows)
+    return resolve(source, columns)
 
 
 def _placeholder(knob: Knob) -> str:

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from dashboard.cli.console import print_json, progress, tell
-from dashboard.cli.flags import Request, add_json_flag, add_knob_flags
+from dashboard.cli.flags import Request, add_json_flag, add_knob_flags, add_streaming_flags
 from photoz_core.errors import InputError
-from photoz_core.files import checked_destination, writing
+from photoz_core.experiment.settings import Experiment
+from photoz_core.files import checked_destination, write_bytes
 
 OUTPUTS = {
     "out": (
@@ -22,6 +23,7 @@ OUTPUTS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_flag(parser)
+    add_streaming_flags(parser, "the target")
     outputs = parser.add_argument_group("outputs, each of which may be repeated")
     for name, (endings, words) in OUTPUTS.items():
         outputs.add_argument(
@@ -35,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    with progress():
-        request = Request.of(options)
+    with progress(options.scheduler):
+        request = Request.of(options, streams=True)
         paths = {
             name: [
                 checked_destination(path, endings, request.inputs)
@@ -54,32 +56,52 @@ def execute(options: argparse.Namespace) -> None:
 
 
 def _run(request: Request, paths: dict[str, list[Path]]) -> tuple[dict[str, Any], str]:
-    from photoz_core.experiment.estimates import estimate
     from photoz_core.experiment.recipes import to_python, to_recipe
-    from photoz_core.experiment.runner import run
-    from photoz_core.experiment.sources import can_be_tested
+    from photoz_core.io.chunked import ChunkedCatalog
 
     experiment = request.experiment
-    testable = can_be_tested(experiment)
-    if not testable and paths["figure"]:
-        raise InputError(f"{experiment.target.name} has no true redshifts to plot; drop --figure.")
-    subject: Any = run(experiment) if testable else estimate(experiment)
-    estimates = estimate(experiment) if testable and paths["out"] else subject
-    for path in paths["out"]:
-        estimates.write(path)
+    compute = _streamed if isinstance(experiment.target, ChunkedCatalog) else _in_memory
+    subject = compute(experiment, paths)
     for path in paths["save_recipe"]:
         as_text = to_python if path.suffix.lower() == ".py" else to_recipe
-        _write(path, as_text(experiment, request.paths).encode())
+        write_bytes(path, as_text(experiment, request.paths).encode())
     if paths["report"] or paths["figure"]:
         from dashboard import report
 
         for path in paths["report"]:
-            _write(path, report.page_of(subject).encode())
+            write_bytes(path, report.page_of(subject).encode())
         for path in paths["figure"]:
-            _write(path, report.result_picture(subject, path.suffix.lower()))
+            write_bytes(path, report.result_picture(subject, path.suffix.lower()))
     return subject.to_dict(), repr(subject)
 
 
-def _write(path: Path, contents: bytes) -> None:
-    with writing(path) as file:
-        file.write(contents)
+def _in_memory(experiment: Experiment, paths: dict[str, list[Path]]) -> Any:
+    from photoz_core.experiment.estimates import estimate
+    from photoz_core.experiment.runner import run
+    from photoz_core.experiment.sources import can_be_tested
+
+    testable = _checked_for_plots(experiment, can_be_tested(experiment), paths)
+    subject: Any = run(experiment) if testable else estimate(experiment)
+    estimates = estimate(experiment) if testable and paths["out"] else subject
+    for path in paths["out"]:
+        estimates.write(path)
+    return subject
+
+
+def _streamed(experiment: Experiment, paths: dict[str, list[Path]]) -> Any:
+    from photoz_core.experiment.sources import can_be_tested
+    from photoz_core.experiment.streaming import stream
+
+    glimpsed = experiment.replace(target=experiment.target.glimpse())
+    _checked_for_plots(experiment, can_be_tested(glimpsed), paths)
+    subject = stream(experiment, *paths["out"])
+    tell(f"{experiment.target.name}: {subject.experiment.target.reading}\n")
+    return subject
+
+
+def _checked_for_plots(
+    experiment: Experiment, testable: bool, paths: dict[str, list[Path]]
+) -> bool:
+    if not testable and paths["figure"]:
+        raise InputError(f"{experiment.target.name} has no true redshifts to plot; drop --figure.")
+    return testable

@@ -3,7 +3,7 @@
 import argparse
 
 from dashboard.cli.console import tell
-from dashboard.cli.flags import add_mapping_flag, read_file
+from dashboard.cli.flags import add_mapping_flag, load_mapping, read_file
 from photoz_core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -34,7 +34,10 @@ def execute(options: argparse.Namespace) -> None:
         raise InputError(f"There is no port {options.port}; give --port a number up to 65535.")
     with announce_compiling(tell):
         offer = offer_catalogs(
-            [read_file(path, options.mapping) for path in dict.fromkeys(options.files)]
+            [
+                read_file(path, load_mapping(options.mapping))
+                for path in dict.fromkeys(options.files)
+            ]
         )
         import panel as pn
 

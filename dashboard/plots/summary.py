@@ -82,8 +82,9 @@ def headline(
 
 def progress(status: str, running: bool, more: str = "", chips: str = "") -> str:
     """A headline for work that has no verdict."""
+    state = "working" if running else "done"
     return (
-        f'<div class="headline"><span class="sentence"><b class="{"working" if running else "done"}" '
+        f'<div class="headline"><span class="sentence"><b class="{state}" '
         f'role="status">{escape(status)}{"…" * running}</b> {escape(more)}</span>{chips}</div>'
     )
 

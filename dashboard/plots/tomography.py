@@ -78,7 +78,12 @@ def _means(shown: Showcase, requirement: Requirement) -> tuple[Chart, Drawing]:
     layers = {
         "allowed": box(span, (-limit, limit)),
         "zero": points(span, (0, 0)),
-        "bars": segments(*(((at, at), tuple(end)) for at, end in zip(places, ends, strict=True))),
+        "bars": segments(
+            *(
+                ((at, at), tuple(end))
+                for at, end in zip(places.tolist(), ends.tolist(), strict=True)
+            )
+        ),
         "errors": points(places, errors),
     }
     reach = np.append(ends[np.isfinite(ends)], [-limit, limit])

@@ -2,7 +2,7 @@
 
 A source's arrays (`contents`, `containers`) are understood by their names (`vocabulary`) as a qp
 ensemble (`ensembles`) or a table (`tables`), counted for faults (`claims`), joined to true
-redshifts (`truth`, `order`) and diagnosed (`auditor`).
+redshifts (`truth`, `order`, `pieces`) and diagnosed (`auditor`).
 """
 
 from photoz_core.auditing.auditor import audit

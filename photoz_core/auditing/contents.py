@@ -16,6 +16,7 @@ from photoz_core.arrays import Floats
 from photoz_core.auditing import vocabulary
 from photoz_core.auditing.containers import Stored, stored_arrays
 from photoz_core.errors import InputError
+from photoz_core.io.formats.parquet_set import ParquetSet
 from photoz_core.io.limits import Limits
 from photoz_core.io.names import plain
 from photoz_core.io.sources import open_table
@@ -41,7 +42,7 @@ class Contents:
 
 def read_contents(source: Any, wanted: Wanted) -> Contents:
     """The arrays are the caller's own to change."""
-    if isinstance(source, str | Path | Upload):
+    if isinstance(source, str | Path | Upload) and not ParquetSet.at(source, folders_only=True):
         with open_bytes(source) as (name, stream):
             source = _with_named_grid(name, stream, limits_for(source)) or source
             with stored_arrays(stream, name) as arrays:
@@ -49,7 +50,10 @@ def read_contents(source: Any, wanted: Wanted) -> Contents:
                     return contents
     elif hasattr(source, "colnames"):
         return _from_astropy(source, wanted)
-    table = open_table(source, wanted)
+    return contents_of(open_table(source, wanted))
+
+
+def contents_of(table: Table) -> Contents:
     vectors = {
         name: _stacked(column, name, table.name)
         for name, column in table.columns.items()

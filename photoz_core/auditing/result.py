@@ -12,6 +12,8 @@ from photoz_core.diagnostics.diagnosed import Diagnosed
 class Audit(Diagnosed):
     """`diagnosis.galaxies` has one row for each row of the audited file, in its order.
 
+    After a stream, it has those of an evenly spaced sample.
+
     kind: what the file holds, in words.
     has_posteriors: False for bare point estimates, whose other metrics are NaN.
     problems: how many rows have each fault; the words read well after the number.

@@ -34,6 +34,13 @@ _PLACEHOLDERS = np.array([9.99, 9.999, 9.9999], "f4")
 class NeedsTruth(InputError):
     """The posteriors could be read, but nothing says what the true redshifts are."""
 
+    @classmethod
+    def of(cls, name: str) -> Self:
+        return cls(
+            f"{name} holds no true redshifts; give a table of them as the truth, "
+            "with the same IDs or in the same order."
+        )
+
 
 @dataclass(frozen=True)
 class Keys:
@@ -90,14 +97,6 @@ def ids_in(table: Table) -> dict[str, NDArray[Any]]:
 
 def match(table: Table, count: int, source: Any) -> Match:
     """`table` holds the columns that came with the `count` posteriors."""
-    if source is None:
-        redshift = redshifts_in(table)
-        if redshift is None or np.isnan(redshift).all():
-            raise NeedsTruth(
-                f"{table.name} holds no true redshifts; give a table of them as the truth, "
-                "with the same IDs or in the same order."
-            )
-        return Match(redshift, counted({NO_REDSHIFT: np.isnan(redshift)}))
     truth = Keys.of(source)
     if truth.redshift is None or np.isnan(truth.redshift).all():
         raise InputError(
@@ -166,5 +165,7 @@ def _codes(ours: NDArray[Any], theirs: NDArray[Any]) -> tuple[Ints, Mask]:
     if both[0].type != both[1].type:  # by way of text: NumPy joins int64 and uint64 as floats
         both = [pc.cast(each, pa.string()) for each in both]
     encoded = pa.concat_arrays(both).dictionary_encode(null_encoding="encode")
+    if pa.types.is_integer(encoded.dictionary.type):
+        return encoded.indices.to_numpy(), encoded.dictionary.to_numpy() == -1
     blank = pc.is_in(pc.cast(encoded.dictionary, pa.string()).fill_null(""), _BLANK_IDS)
     return encoded.indices.to_numpy(), blank.to_numpy(zero_copy_only=False)

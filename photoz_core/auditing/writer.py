@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from photoz_core.arrays import Floats, Ints, Rows
 from photoz_core.errors import InputError
+from photoz_core.io.writer import encoded
 from photoz_core.jobs import spans
 from photoz_core.posteriors import Batch, GaussianPosteriors, Posteriors
 from photoz_core.posteriors.base import BATCH_ROWS
@@ -104,4 +105,4 @@ def _storable(name: str, column: ArrayLike, length: int) -> NDArray[Any]:
     values = np.asarray(column)
     if values.shape[:1] != (length,) or "/" in name or name in ("", "."):
         raise InputError(f"Give '{name}' {length:,} values, one a row, and a name without a slash.")
-    return np.char.encode(values.astype(str)) if values.dtype.kind in "OUT" else values
+    return encoded(values) if values.dtype.kind in "OUT" else values

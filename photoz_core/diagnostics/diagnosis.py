@@ -14,7 +14,7 @@ from photoz_core.diagnostics.metrics import Metrics, measure, rms_between
 from photoz_core.diagnostics.pit import PitCurves, pit_curves
 from photoz_core.diagnostics.scores import Scores, pit_draws, score
 from photoz_core.diagnostics.slices import Slice, slice_scores
-from photoz_core.diagnostics.tally import Tally
+from photoz_core.diagnostics.totals import Totals
 from photoz_core.diagnostics.verdict import Judgement, Verdict, judge
 from photoz_core.errors import InputError
 from photoz_core.posteriors import Posteriors
@@ -107,38 +107,23 @@ def diagnose_parts(
         uniform = pit_draws(seed)(len(posteriors))
         scored.append(score(posteriors, *truth, point=point, uniform=uniform, max_sigma=max_sigma))
     galaxies = Scores.join([scores for scores, _ in scored])
-    uncut = galaxies.judged(cut=False)
-    return conclude(
-        galaxies,
-        Tally.of(uncut.judged()),
-        [sums for _, sums in scored],
-        rows=len(galaxies),
-        uncut_weight=float(uncut.weight.sum()),
-        max_sigma=max_sigma,
-    )
+    return conclude(galaxies, Totals.of(galaxies, *(sums for _, sums in scored)), max_sigma)
 
 
-def conclude(
-    galaxies: Scores,
-    tally: Tally,
-    sums: Sequence[CdfSums],
-    *,
-    rows: int,
-    uncut_weight: float,
-    max_sigma: float | None,
-) -> Diagnosis:
-    """`tally` and `sums` are of the judged among `rows` galaxies; `galaxies` may be a sample."""
-    if not uncut_weight:
+def conclude(galaxies: Scores, totals: Totals, max_sigma: float | None) -> Diagnosis:
+    """`galaxies` are all that the totals were made of, or a sample of them."""
+    tally = totals.tally
+    if not totals.uncut_weight:
         raise InputError("No galaxy has both a posterior and a true redshift; give some that do.")
     if not tally.count:
         raise InputError(f"No posterior is narrower than {max_sigma:g}; raise Clean cut.")
-    marginal = marginal_calibration(CdfSums.join(sums), *tally.z_spec)
+    marginal = marginal_calibration(CdfSums.join(totals.sums), *tally.z_spec)
     metrics, curves = measure(tally, marginal.peak), pit_curves(tally)
     return Diagnosis(
         galaxies=galaxies,
         n_test=tally.count,
-        n_excluded=rows - tally.count,
-        share_kept=min(tally.sums.weight / uncut_weight, 1.0),
+        n_excluded=totals.rows - tally.count,
+        share_kept=min(tally.sums.weight / totals.uncut_weight, 1.0),
         metrics=metrics,
         pit=curves,
         marginal=marginal,

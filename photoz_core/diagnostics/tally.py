@@ -46,7 +46,7 @@ class _Bins:
         start, end = np.arcsinh(np.array([self.low, self.high]) / self.scale)
         step = (end - start) / self.count
         cells = np.clip((np.arcsinh(values / self.scale) - start) / step, 0, self.count - 1)
-        totals = np.bincount(cells.astype(np.intp), weights)
+        totals = np.bincount(cells.astype(np.intp), weights).astype(float)
         used = np.flatnonzero(totals)
         return Sample(self.scale * np.sinh(start + (used + 0.5) * step), totals[used])
 

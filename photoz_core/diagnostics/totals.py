@@ -1,44 +1,32 @@
-"""One diagnosis of more galaxies than fit in memory."""
+"""One diagnosis from chunk after chunk of galaxies, in memory that does not grow with them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Self
 
-import numpy as np
-
-from photoz_core.arrays import Ints
-from photoz_core.diagnostics.diagnosis import Diagnosis, conclude
 from photoz_core.diagnostics.marginal import CdfSums
 from photoz_core.diagnostics.scores import Scores
 from photoz_core.diagnostics.tally import Tally
 
 
-@dataclass
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Totals:
-    """Takes chunk after chunk, and keeps the scores of only a sample of each."""
+    """`tally` and `sums` are of the judged among `rows`; `uncut_weight` ignores the clean cut."""
 
-    rows: int = 0
-    _uncut_weight: float = 0.0
-    _tally: Tally | None = None
-    _sums: list[CdfSums] = field(default_factory=list)
-    _samples: list[Scores] = field(default_factory=list)
+    rows: int
+    uncut_weight: float
+    tally: Tally
+    sums: tuple[CdfSums, ...]
 
-    def add(self, scores: Scores, sums: CdfSums, sample: Ints) -> None:
+    @classmethod
+    def of(cls, scores: Scores, *sums: CdfSums) -> Self:
         uncut = scores.judged(cut=False)
         tally = Tally.of(uncut.judged())
-        self.rows += len(scores)
-        self._uncut_weight += float(np.sum(uncut.weight))
-        self._tally = tally if self._tally is None else self._tally + tally
-        self._samples.append(scores[sample])
-        if tally.count:
-            self._sums.append(sums)
+        weight = float(uncut.weight.sum())
+        return cls(
+            rows=len(scores), uncut_weight=weight, tally=tally, sums=sums * bool(tally.count)
+        )
 
-    def diagnosis(self, max_sigma: float | None) -> Diagnosis:
-        """Its `galaxies` are the sample."""
-        assert self._tally is not None
-        return conclude(
-            Scores.join(self._samples),
-            self._tally,
-            self._sums,
-            rows=self.rows,
-            uncut_weight=self._uncut_weight,
-            max_sigma=max_sigma,
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            **{name: value + getattr(other, name) for name, value in vars(self).items()}
         )

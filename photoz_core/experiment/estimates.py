@@ -1,9 +1,10 @@
 """A redshift for every galaxy of the target, whether or not it has a true one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from photoz_core.diagnostics.causes import training_range
 from photoz_core.diagnostics.scores import POINT_ESTIMATES
 from photoz_core.errors import InputError
 from photoz_core.experiment.fitting import Fitting, split_for
+from photoz_core.experiment.predictor import Predictor
 from photoz_core.experiment.remedies import with_matched_noise, with_spectra, with_support
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import load_catalogs
@@ -22,7 +24,9 @@ from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.files import checked_destination, writing
 from photoz_core.io.writer import WRITERS, write_columns
 from photoz_core.posteriors import Batch, Posteriors
+from photoz_core.selection import Split
 from photoz_core.transfer.forecast import Forecast, forecast
+from photoz_core.transfer.support import Cover
 
 QP_ENDING = ".hdf5"
 ENDINGS = (*WRITERS, QP_ENDING)
@@ -37,10 +41,12 @@ class Estimates:
 
     read, estimated: which output rows are among `untreated`, and among `galaxies`.
     untreated: the galaxies before any were trimmed. spectra: those that recalibration used.
+    n_target: how many galaxies have a redshift; after a stream, `galaxies` are a sample of them.
     """
 
     experiment: Experiment
     galaxies: Catalog
+    n_target: int
     posteriors: Posteriors
     rows: Ints
     ids: NDArray[Any] | None
@@ -49,13 +55,14 @@ class Estimates:
     training: Catalog
     untreated: Catalog
     spectra: Catalog | None
+    cover: Cover
     band: str
     notes: tuple[str, ...]
 
     def __repr__(self) -> str:
         kind = "simulated galaxies" if self.galaxies.simulated else "galaxies"
         headline = (
-            f"Redshifts for {len(self.galaxies):,} {kind} of {self.galaxies.name}, from "
+            f"Redshifts for {self.n_target:,} {kind} of {self.galaxies.name}, from "
             f"{len(self.training):,} training galaxies."
         )
         outlook = f"Forecast from photometry alone. {self.forecast}"
@@ -66,7 +73,7 @@ class Estimates:
         return {
             "n_train": len(self.training),
             "n_test": 0,
-            "n_target": len(self.galaxies),
+            "n_target": self.n_target,
             "verdict": None,
             "metrics": None,
             "forecast": self.forecast.to_dict(),
@@ -99,7 +106,7 @@ class Estimates:
         )
         trimmed = "trim" in self.experiment.remedies
         flags = {
-            "supported": trimmed or self.forecast.support.supported,
+            "supported": trimmed or self.cover.supports(self.galaxies),
             "beyond_training": (magnitude < brightest) | (magnitude > faintest),
             "in_training": np.isin(self.galaxies.parent, learnt_from),
             "missing_bands": ~self.galaxies.observed.all(axis=1),
@@ -137,6 +144,85 @@ def _placed(values: Any, rows: Mask, filler: Any) -> NDArray[Any]:
     return column
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Estimating:
+    """A fitted model, ready for any rows of the target."""
+
+    experiment: Experiment
+    predictor: Predictor
+    cover: Cover
+    training: Catalog
+    spectra: Catalog | None
+    band: str
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        experiment: Experiment,
+        catalog: Catalog,
+        split: Split,
+        source: Catalog,
+        notes: list[str],
+    ) -> Self:
+        """`source` is what it will be applied to, or a random sample of that."""
+        notes = [*notes, *split.notes]
+        held_out = with_spectra(Fitting.of(experiment, split), notes, left=0)
+        fitting = with_matched_noise(held_out, catalog, split, notes)
+        fitting = with_support(replace(fitting, tests=[source]), notes)
+        return replace(
+            cls.with_model(fitting, fitting.predictor(), split, notes), spectra=held_out.spectra
+        )
+
+    @classmethod
+    def with_model(
+        cls, fitting: Fitting, predictor: Predictor, split: Split, notes: Sequence[str]
+    ) -> Self:
+        experiment = fitting.experiment
+        training = prepare_training(experiment, split.training, copies=0)
+        return cls(
+            experiment=experiment,
+            predictor=predictor,
+            cover=fitting.trimmed_to or Cover.learn(training, split.target, experiment.seed),
+            training=split.training,
+            spectra=fitting.spectra,
+            band=split.band,
+            notes=(*notes, *getattr(predictor.model, "notes_", ())),
+        )
+
+    def apply(
+        self, source: Catalog, rows: Ints, ids: NDArray[Any] | None, read: Mask | None = None
+    ) -> Estimates:
+        """`read` says which of the `rows` are the galaxies of `source`, if not all are."""
+        read = np.ones(len(rows), bool) if read is None else read
+        untreated = prepare_test(self.experiment, source)
+        kept = self.predictor.keeps(untreated)
+        galaxies = untreated if kept.all() else untreated[kept]
+        return Estimates(
+            experiment=self.experiment,
+            galaxies=galaxies,
+            n_target=len(galaxies),
+            posteriors=self.predictor(galaxies),
+            rows=rows,
+            ids=ids,
+            read=read,
+            estimated=_placed(kept, read, False),
+            training=self.training,
+            untreated=untreated,
+            spectra=self.spectra,
+            cover=self.cover,
+            band=self.band,
+            notes=self.notes,
+        )
+
+
+def every_row(source: Catalog, first: int = 0) -> tuple[Catalog, Ints, NDArray[Any] | None, Mask]:
+    """The arguments of `Estimating.apply` that give a row for each of the file's."""
+    read = source.rows_read()
+    ids = source.ids if read.all() or not source.reading else source.reading.all_ids
+    return source, first + np.arange(len(read)), ids, read
+
+
 def estimate(experiment: Experiment) -> Estimates:
     """Fit the experiment's model, and apply it whatever the target's cuts and the test size.
 
@@ -147,32 +233,8 @@ def estimate(experiment: Experiment) -> Estimates:
         raise InputError("A matched control is many models, not one; turn it off to export.")
     catalog, target, notes = load_catalogs(experiment)
     split = split_for(experiment, catalog, target, tested=False)
-    notes += split.notes
-    fitting = with_spectra(Fitting.of(experiment, split), notes, left=0)
-    spectra, fitting = fitting.spectra, with_matched_noise(fitting, catalog, split, notes)
-    source = split.target
-    kept = source.rows_read()
-    if target is None:
-        chosen = np.flatnonzero(split.target_side | np.isnan(source.redshift))
-        source, rows = source[chosen], np.flatnonzero(kept)[chosen]
-        ids, read = source.ids, np.ones(len(rows), bool)
-    else:
-        rows, read = np.arange(len(kept)), kept
-        ids = source.ids if kept.all() or not source.reading else source.reading.all_ids
-    fitting, supported = with_support(replace(fitting, tests=[source]), notes)
-    untreated = prepare_test(experiment, source)
-    galaxies = untreated if supported is None else untreated[supported]
-    return Estimates(
-        experiment=experiment,
-        galaxies=galaxies,
-        posteriors=fitting.predictor()(galaxies),
-        rows=rows,
-        ids=ids,
-        read=read,
-        estimated=read if supported is None else _placed(supported, read, False),
-        training=split.training,
-        untreated=untreated,
-        spectra=spectra,
-        band=split.band,
-        notes=(*notes, *getattr(fitting.estimator, "notes_", ())),
-    )
+    if target is not None:
+        return Estimating.of(experiment, catalog, split, target, notes).apply(*every_row(target))
+    chosen = np.flatnonzero(split.target_side | np.isnan(catalog.redshift))
+    source, rows = catalog[chosen], np.flatnonzero(catalog.rows_read())[chosen]
+    return Estimating.of(experiment, catalog, split, source, notes).apply(source, rows, source.ids)

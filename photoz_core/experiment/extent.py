@@ -9,6 +9,7 @@ from photoz_core.arrays import Floats
 from photoz_core.catalog import Catalog
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import SOURCE_KNOBS, load_catalogs
+from photoz_core.selection import reference_band
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,7 @@ def extent_of(experiment: Experiment) -> Extent:
 def _measure(experiment: Experiment, bands: tuple[str, ...] | None) -> Extent:
     catalog, target, _ = load_catalogs(experiment)
     in_use = catalog.with_bands(bands) if bands else catalog
-    band = in_use.bands[in_use.band_index(experiment.band or in_use.reference_band)]
+    band = reference_band(in_use, experiment.band)
     both = [catalog] if target is None else [catalog, target]
     sizes = [int(np.isfinite(each.redshift).sum()) // (3 - len(both)) for each in both]
     return Extent(

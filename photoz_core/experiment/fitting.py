@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils.validation import has_fit_parameter
 
 from photoz_core.catalog import Catalog
@@ -39,6 +40,7 @@ class Fitting:
 
     noise: what the training copies imitate. correction: what is undone in the target instead.
     spectra: target galaxies to recalibrate on, or with `train_on_spectra` to learn from.
+    held_out: the labels of all that left the test set to become spectra.
     trimmed_to: what the test galaxies have been cut down to.
     """
 
@@ -52,6 +54,7 @@ class Fitting:
     noise: NoiseModel | None = None
     correction: NoiseModel | None = None
     spectra: Catalog | None = None
+    held_out: NDArray[np.uint64] | None = None
     train_on_spectra: bool = False
     trimmed_to: Cover | None = None
     shortcuts: tuple[str, ...] = ()
@@ -116,7 +119,11 @@ class Fitting:
         """Fit."""
         if len(self.tests) > 1:
             current_job().count("Fold", fold, len(self.tests))
-        predictor = Predictor(model=self._fitted(self.trainings[fold]), correction=self.correction)
+        predictor = Predictor(
+            model=self._fitted(self.trainings[fold]),
+            correction=self.correction,
+            trimmed_to=self.trimmed_to,
+        )
         if self.spectra is None or self.train_on_spectra:
             return predictor
         spectra = prepare_test(self.experiment, self.spectra)

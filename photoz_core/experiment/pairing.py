@@ -9,9 +9,11 @@ from photoz_core.errors import InputError
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import as_target_sees
 from photoz_core.experiment.spoiling import with_target_faults
+from photoz_core.features import LEARNING_ROWS
 from photoz_core.selection import Split, draw
 from photoz_core.transfer.noise_matching import NoiseModel
 from photoz_core.transfer.pairs import pairs_by_id
+from photoz_core.transfer.space import sample_rows
 
 OBSERVED_TWICE = 1000
 
@@ -31,7 +33,8 @@ def learn_noise(experiment: Experiment, catalog: Catalog, split: Split) -> tuple
             "Too few galaxies share an ID between the two catalogues to match the noise from; "
             "give Assumed scatter (--assumed-scatter), such as 0.05."
         )
-    target = without_redshifts(with_target_faults(experiment, split.target))
+    sample = split.target[sample_rows(split.target, LEARNING_ROWS, experiment.seed)]
+    target = without_redshifts(with_target_faults(experiment, sample))
     model = NoiseModel.assume(split.training, target, assumed)
     return model, f"Noise is matched to the assumed scatter and the target's errors: {model}."
 

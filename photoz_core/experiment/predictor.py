@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
-from photoz_core.arrays import Floats
+import numpy as np
+
+from photoz_core.arrays import Floats, Mask
 from photoz_core.catalog import Catalog
 from photoz_core.estimators import Estimator
 from photoz_core.jobs import single_threaded_algebra
 from photoz_core.posteriors import GaussianPosteriors, Posteriors
 from photoz_core.transfer.noise_matching import NoiseModel
 from photoz_core.transfer.recalibration import Recalibration
+from photoz_core.transfer.support import Cover
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -18,14 +21,22 @@ class Predictor:
     model: Estimator
     correction: NoiseModel | None = None
     recalibration: Recalibration | None = None
+    trimmed_to: Cover | None = None
     edges: Floats | None = None
 
+    def keeps(self, galaxies: Catalog) -> Mask:
+        if self.trimmed_to is None:
+            return np.ones(len(galaxies), bool)
+        return self.trimmed_to.supports(self._as_seen(galaxies))
+
     def __call__(self, galaxies: Catalog) -> Posteriors:
-        seen = self.correction.restore(galaxies) if self.correction else galaxies
-        posteriors = self.model.predict(seen)
+        posteriors = self.model.predict(self._as_seen(galaxies))
         if self.edges is not None and isinstance(posteriors, GaussianPosteriors):
             posteriors.edges = self.edges
         if self.recalibration is None:
             return posteriors
         with single_threaded_algebra():
             return self.recalibration.apply(posteriors, galaxies)
+
+    def _as_seen(self, galaxies: Catalog) -> Catalog:
+        return self.correction.restore(galaxies) if self.correction else galaxies

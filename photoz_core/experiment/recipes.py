@@ -13,6 +13,7 @@ from photoz_core.experiment.settings import KNOBS, Experiment
 from photoz_core.experiment.sources import NAMED, can_be_tested, resolve
 from photoz_core.files import read_small
 from photoz_core.io import Columns
+from photoz_core.io.chunked import ChunkedCatalog
 
 FORMAT, VERSION = "photoz-recipe", 1
 LARGEST_RECIPE = 1_000_000
@@ -47,14 +48,19 @@ def to_recipe(experiment: Experiment, paths: Mapping[str, Any] | None = None) ->
 
 def to_python(experiment: Experiment, paths: Mapping[str, Any] | None = None) -> str:
     arguments = {name: repr(value) for name, value in experiment.changes().items()}
-    lines = ["import photoz_core as pz", ""]
+    lines, streamed = (
+        ["import photoz_core as pz", ""],
+        isinstance(experiment.target, ChunkedCatalog),
+    )
     for role, file in _files(experiment, paths or {}).items():
         arguments[role] = repr(file.path or file.name)
         if file.columns:
             lines.append(f"columns = pz.Columns.from_dict({file.columns.to_dict()!r})")
-            lines.append(f"{role} = pz.read_catalog({arguments[role]}, columns=columns)")
+            reader = "read_in_chunks" if streamed and role == "target" else "read_catalog"
+            lines.append(f"{role} = pz.{reader}({arguments[role]}, columns=columns)")
             arguments[role] = role
-    last = f"print(pz.{'run' if can_be_tested(experiment) else 'estimate'}(experiment))"
+    verb = "stream" if streamed else "run" if can_be_tested(experiment) else "estimate"
+    last = f"print(pz.{verb}(experiment))"
     settings = [f"    {name}={text}," for name, text in arguments.items()]
     return "\n".join(
         [
@@ -93,11 +99,14 @@ def read_recipe(path: str | Path) -> Experiment:
 
 
 def load_recipe(
-    path: str | Path, changes: Mapping[str, Any] | None = None
+    path: str | Path,
+    changes: Mapping[str, Any] | None = None,
+    read: Callable[[str, str, Columns | None], Any] = lambda _, *file: resolve(*file),
 ) -> tuple[Experiment, list[str], dict[str, Any]]:
     """Also gives notes on changed files, and by role where each was found.
 
-    The file of a role that is in `changes` is not looked for.
+    The file of a role that is in `changes` is not looked for. The others are opened with
+    `read(role, path, columns)`.
     """
     path, found = Path(path), {}
 
@@ -106,9 +115,9 @@ def load_recipe(
             return changes[file.role]
         places = [Path(file.path)] if file.path else []
         for place in (*places, path.with_name(Path(file.name).name)):
-            if place.is_file():
+            if place.exists():
                 found[file.role] = str(place)
-                return resolve(str(place), file.columns)
+                return read(file.role, str(place), file.columns)
         raise InputError(
             f"The recipe needs {file.name}; put it beside the recipe, or give --{file.role}."
         )
@@ -122,13 +131,14 @@ def _files(experiment: Experiment, paths: Mapping[str, Any]) -> dict[str, FileRe
         given = getattr(experiment, role)
         if given is None or (isinstance(given, str) and given in NAMED):
             continue
-        source, path = resolve(given), given if isinstance(given, str) else paths.get(role)
+        source = given if isinstance(given, ChunkedCatalog) else resolve(given)
+        path = given if isinstance(given, str) else paths.get(role)
         reading = getattr(source, "reading", None)
         files[role] = FileReference(
             role=role,
             name=Path(path).name if path else source.name,
             path=path and str(Path(path).expanduser().resolve()),
-            columns=reading and reading.columns,
+            columns=getattr(reading or source, "columns", None),
             digest=getattr(source, "digest", None),
         )
     return files

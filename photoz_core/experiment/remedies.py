@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from photoz_core.arrays import Mask
 from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import weighted
 from photoz_core.errors import InputError
@@ -17,6 +16,7 @@ from photoz_core.selection import LEAST_TEST, Split
 from photoz_core.transfer.recalibration import LEAST_SPECTRA
 from photoz_core.transfer.support import assess
 
+SPECTRA_DRAW = "target spectra"
 MATCHED_COPIES = 5
 # A training set too large for that many gets fewer copies, and needs fewer.
 MOST_MATCHED_ROWS = 250_000
@@ -36,11 +36,13 @@ def with_spectra(fitting: Fitting, notes: list[str], *, left: int = LEAST_TEST) 
     if size > len(test) - left:
         size = len(test) // 2 if left else len(test)
         notes.append(f"Only {size:,} of the {experiment.target_spectra:,} spectra can be had.")
-    luck = uniform_by_label(test.parent, experiment.seed, "target spectra")
+    luck = uniform_by_label(test.parent, experiment.seed, SPECTRA_DRAW)
     chosen = luck <= np.partition(luck, size - 1)[size - 1]
     where = ", which leave the test set" if left else ""
     notes.append(f"Recalibration uses {np.count_nonzero(chosen):,} target spectra{where}.")
-    return replace(fitting, spectra=test[chosen], tests=[test[~chosen]])
+    return replace(
+        fitting, spectra=test[chosen], held_out=test.parent[chosen], tests=[test[~chosen]]
+    )
 
 
 def with_matched_noise(
@@ -59,11 +61,11 @@ def with_matched_noise(
     return replace(fitting, noise=noise, copies=fitting.copies or copies)
 
 
-def with_support(fitting: Fitting, notes: list[str]) -> tuple[Fitting, Mask | None]:
-    """For reweight and trim. Also gives the test galaxies that trim keeps, if it is on."""
+def with_support(fitting: Fitting, notes: list[str]) -> Fitting:
+    """For reweight and trim."""
     experiment = fitting.experiment
     if not {"reweight", "trim"} & set(experiment.remedies):
-        return fitting, None
+        return fitting
     (training,), (test,) = fitting.trainings, fitting.tests
     target = Catalog.join([test, fitting.spectra]) if fitting.spectra else test
     support = assess(
@@ -81,7 +83,7 @@ def with_support(fitting: Fitting, notes: list[str]) -> tuple[Fitting, Mask | No
             f"{support.effective_size:,.0f}."
         )
     if "trim" not in experiment.remedies:
-        return fitting, None
+        return fitting
     kept, of_spectra = np.split(support.supported, [len(test)])
     if np.count_nonzero(kept) < min(LEAST_TEST, len(test) / 2):
         raise InputError(
@@ -92,4 +94,4 @@ def with_support(fitting: Fitting, notes: list[str]) -> tuple[Fitting, Mask | No
     notes.append(f"Trimming loses {lost:.1%} of the target.")
     if fitting.spectra is not None and np.count_nonzero(of_spectra) >= LEAST_SPECTRA:
         fitting = replace(fitting, spectra=fitting.spectra[of_spectra])
-    return replace(fitting, tests=[test[kept]], trimmed_to=support.cover), kept
+    return replace(fitting, tests=[test[kept]], trimmed_to=support.cover)

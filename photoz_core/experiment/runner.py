@@ -102,7 +102,7 @@ def run_split(
     held_out = with_spectra(plain, remedy_notes)
     full = with_matched_noise(held_out, catalog, split, remedy_notes)
     untrimmed = full.lightened() if preview else full
-    fitting, _ = with_support(untrimmed, remedy_notes)
+    fitting = with_support(untrimmed, remedy_notes)
     before = None
     if compared:
         before = judged(_unremedied(held_out), notes, time.perf_counter())

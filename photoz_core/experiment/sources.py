@@ -141,6 +141,22 @@ def _as_configured(
 def _on_system_of(
     catalog: Catalog, target: Catalog, experiment: Experiment, notes: list[str]
 ) -> Catalog:
+    automatic = (
+        experiment.target_system == "automatic" and is_panstarrs(target) and is_decam(catalog)
+    )
+    if automatic or experiment.target_system == "panstarrs":
+        return _converted(target, experiment, notes)
+    return target
+
+
+def aligned_like(loaded: Catalog, chunk: Catalog, experiment: Experiment) -> Catalog:
+    """More of a target, on the system and in the bands that `load_catalogs` gave `loaded`."""
+    return (_converted(chunk, experiment, []) if loaded.converted else chunk).with_bands(
+        loaded.bands
+    )
+
+
+def _converted(target: Catalog, experiment: Experiment, notes: list[str]) -> Catalog:
     if experiment.target_system == "panstarrs":
         # Where the reader knew the system of a WISE band, it has already put it on AB.
         in_vega = [
@@ -148,8 +164,6 @@ def _on_system_of(
         ]
         target = shift_magnitudes(target, {band: AB_MINUS_VEGA[band] for band in in_vega})
         notes += [f"{band} of the target is converted from Vega to AB." for band in in_vega]
-    elif experiment.target_system == "same" or not (is_panstarrs(target) and is_decam(catalog)):
-        return target
     converted, clipped = panstarrs_to_decam(target)
     notes.append(
         f"The target is converted from Pan-STARRS to DECam; for {clipped:,} of its {len(target):,} "

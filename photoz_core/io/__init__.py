@@ -5,6 +5,7 @@ A source becomes a `Table` (`streams`, `sources`, `formats`), its columns are gi
 and sifted (`rows`) into a `Catalog` (`reader`). `writer` goes back.
 """
 
+from photoz_core.io.chunked import read_in_chunks
 from photoz_core.io.columns import KINDS, BandColumns, Columns, Question
 from photoz_core.io.limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MAX_UPLOAD_BYTES
 from photoz_core.io.reader import read_catalog
@@ -28,6 +29,7 @@ __all__ = [
     "open_bytes",
     "preview",
     "read_catalog",
+    "read_in_chunks",
     "shipped_catalog",
     "write_catalog",
 ]

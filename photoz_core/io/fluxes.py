@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from photoz_core import photometry
-from photoz_core.arrays import Floats
+from photoz_core.arrays import Floats, Mask
 from photoz_core.errors import InputError
 from photoz_core.io.cleaning import UNDETECTED_MAGNITUDE, clean_fluxes, clean_magnitudes
 from photoz_core.io.mapping import ColumnMapping
@@ -41,11 +41,19 @@ class Band:
     softening: float | None = None
 
 
-def read_bands(table: Table, mapping: ColumnMapping) -> list[Band]:
+def sample_step(rows: int) -> int:
+    return max(1, rows // _SAMPLE_ROWS)
+
+
+def read_bands(table: Table, mapping: ColumnMapping, sample: Table | None = None) -> list[Band]:
+    """What a band's values say of the band is read from every `sample_step`-th row.
+
+    For a chunk, those rows of its whole source are given as `sample`.
+    """
     # Placeholders such as -9.999e9 overflow before they are masked.
     with np.errstate(all="ignore"):
         return [
-            _dereddened(_read_band(table, found), table, found, mapping.reddening)
+            _dereddened(_read_band(table, found, sample), table, found, mapping.reddening)
             for found in mapping.measurements
         ]
 
@@ -61,19 +69,20 @@ def band_notes(bands: Sequence[Band]) -> list[str]:
     return notes
 
 
-def _read_band(table: Table, found: Measurement) -> Band:
+def _read_band(table: Table, found: Measurement, sample: Table | None) -> Band:
     stored, rows = _as_stored(table, found)
     spread = "with errors" if found.error else "without errors"
     spread = "with inverse variances" if found.inverse_variance else spread
     if found.quantity == "flux":
         scale, unit = flux_unit(table, found) or (1.0, "")
         return Band(found.band, rows, _from_fluxes(stored, scale), f"fluxes {spread}, {unit}")
-    sample = stored(slice(None, None, max(1, rows // _SAMPLE_ROWS)))
-    _check_magnitudes(sample[0], found.value, table.name)
+    drawn = _ALL if sample else slice(None, None, sample_step(rows))
+    typical = (_as_stored(sample, found)[0] if sample else stored)(drawn)
+    _check_magnitudes(typical[0], found.value, table.name)
     if found.quantity == "luptitude":
-        convert, softening = _from_luptitudes(stored)
+        convert, softening = _from_luptitudes(stored, *typical)
         return Band(found.band, rows, convert, f"luptitudes {spread}", softening=softening)
-    noise = _noise_at_limit(*_from_magnitudes(_sliced(*sample), np.nan)(_ALL))
+    noise = _noise_at_limit(*_from_magnitudes(_sliced(*typical), np.nan)(_ALL))
     convert, kind = _from_magnitudes(stored, noise), "AB magnitudes"
     if found.vega:
         to_ab = np.exp(-vega_offset(found) / photometry.POGSON)
@@ -81,8 +90,14 @@ def _read_band(table: Table, found: Measurement) -> Band:
     if PROFILE_FIT in found.family and found.error:
         convert = _with_wise_limits(convert)
     if found.fallback:
-        unit_known = flux_unit(table, found.fallback) is not None
-        convert = _filled_in(convert, _read_band(table, found.fallback).convert, unit_known)
+        fallback = _read_band(table, found.fallback, sample).convert
+        pair = [convert, fallback]
+        if sample:
+            both = replace(found, fallback=None), found.fallback
+            pair = [_read_band(sample, each, sample).convert for each in both]
+        usual = None if flux_unit(table, found.fallback) is None else 1.0
+        if factor := _flux_factor(*pair[0](drawn), *pair[1](drawn)) or usual:
+            convert = _filled_in(convert, fallback, factor)
     return Band(found.band, rows, convert, f"{kind} {spread}")
 
 
@@ -122,16 +137,26 @@ def _from_magnitudes(stored: _Convert, noise: float) -> _Convert:
     return convert
 
 
-def _from_luptitudes(stored: _Convert) -> tuple[_Convert, float]:
-    values, errors = (column.astype(float) for column in stored(_ALL))
-    flux, error = _from_magnitudes(_sliced(values, errors), np.nan)(_ALL)
-    measured = (values > 0) & (values < UNDETECTED_MAGNITUDE)
+def _from_luptitudes(stored: _Convert, *typical: Floats) -> tuple[_Convert, float]:
+    def as_magnitudes(values: Floats, errors: Floats) -> tuple[Floats, Floats, Mask]:
+        flux, error = _from_magnitudes(_sliced(values.astype(float), errors.astype(float)), np.nan)(
+            _ALL
+        )
+        return flux, error, (values > 0) & (values < UNDETECTED_MAGNITUDE)
+
+    def as_luptitudes(values: Floats, errors: Floats, noise: float) -> tuple[Floats, Floats]:
+        flux, error, measured = as_magnitudes(values, errors)
+        known = values[measured].astype(float)
+        spread = np.where(np.isnan(error), np.nan, errors)[measured].astype(float)
+        flux[measured] = photometry.flux_from_luptitude(known, softening)
+        error[measured] = photometry.flux_error_from_luptitude(known, spread, softening)
+        error[~measured & (flux == 0) & np.isnan(error)] = noise
+        return flux, error
+
+    flux, error, measured = as_magnitudes(*typical)
     softening = _estimated_softening(flux[measured], error[measured])
-    spread = np.where(np.isnan(error), np.nan, errors)[measured]
-    flux[measured] = photometry.flux_from_luptitude(values[measured], softening)
-    error[measured] = photometry.flux_error_from_luptitude(values[measured], spread, softening)
-    error[~measured & (flux == 0) & np.isnan(error)] = _noise_at_limit(flux, error)
-    return _sliced(flux, error), float(softening[0])
+    noise = _noise_at_limit(*as_luptitudes(typical[0], typical[1], np.nan))
+    return lambda rows: as_luptitudes(*stored(rows), noise), float(softening[0])
 
 
 def _sliced(flux: Floats, error: Floats) -> _Convert:
@@ -157,21 +182,24 @@ def _with_wise_limits(plain: _Convert) -> _Convert:
     return convert
 
 
-def _filled_in(plain: _Convert, fallback: _Convert, unit_known: bool) -> _Convert:
-    """Fluxes for the rows without a magnitude. The rows that have both give the fluxes' unit."""
-    flux, error = plain(_ALL)
-    if np.all(flux > 0):
-        return _sliced(flux, error)
-    other_flux, other_error = fallback(_ALL)
+def _flux_factor(flux: Floats, error: Floats, other_flux: Floats, other_error: Floats) -> float:
+    """The rows that have both a magnitude and a flux give the fluxes' unit; 0 if there are none."""
     ratios = (flux / other_flux)[(flux > 0) & (other_flux > 0)]
     if not ratios.size:
         ratios = (error / other_error)[(error > 0) & (other_error > 0)]
-    if ratios.size or unit_known:
-        scale = np.median(ratios) if ratios.size else 1
+    return float(np.median(ratios)) if ratios.size else 0.0
+
+
+def _filled_in(plain: _Convert, fallback: _Convert, factor: float) -> _Convert:
+    """Fluxes for the rows without a magnitude."""
+
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        (flux, error), (other_flux, other_error) = plain(rows), fallback(rows)
         gaps = ~(flux > 0) & np.isfinite(other_flux)
-        flux = np.where(gaps, scale * other_flux, flux)
-        error = np.where(gaps & (other_error > 0), scale * other_error, error)
-    return _sliced(flux, error)
+        flux = np.where(gaps, factor * other_flux, flux)
+        return flux, np.where(gaps & (other_error > 0), factor * other_error, error)
+
+    return convert
 
 
 def _check_magnitudes(sample: Floats, column: str, table_name: str) -> None:

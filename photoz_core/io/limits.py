@@ -41,6 +41,9 @@ class Limits:
             )
 
 
+LOCAL_LIMITS = Limits(LOCAL_FACTOR * MAX_UNPACKED_BYTES, LOCAL_FACTOR * MAX_ROWS)
+
+
 def limits_of_file(size: int, *, local: bool) -> Limits:
     factor = LOCAL_FACTOR if local else 1
     plausible = max(ALWAYS_UNPACKED_BYTES, MAX_PACKING * size)

@@ -1,7 +1,7 @@
 """From any source to a `Catalog`, with an account of how it was read."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -55,13 +55,30 @@ def read_catalog(
         columns = replace(
             columns, redshift=redshift or columns.redshift, weight=weight or columns.weight
         )
-    table = open_table(source, _request(columns, redshift, weight))
+    table = open_table(source, request_for(columns, redshift, weight))
+    return require_galaxies(build_catalog(table, mapping_of(table, columns, redshift, weight)))
+
+
+def mapping_of(
+    table: Table, columns: Columns | None, redshift: str | None = None, weight: str | None = None
+) -> ColumnMapping:
     mapping = resolve(table, columns or recognise(table, redshift=redshift, weight=weight))
     check_zero_points(table, mapping)
-    return build_catalog(table, mapping)
+    return mapping
 
 
-def _request(columns: Columns | None, redshift: str | None, weight: str | None) -> Request:
+def require_galaxies(catalog: Catalog) -> Catalog:
+    if not len(catalog) and catalog.reading:
+        found = ", ".join(f"{count:,} {why}" for why, count in catalog.reading.dropped.items())
+        raise InputError(
+            f"{catalog.name} holds no galaxies ({found or 'no rows'}); give a table of galaxies."
+        )
+    return catalog
+
+
+def request_for(
+    columns: Columns | None, redshift: str | None = None, weight: str | None = None
+) -> Request:
     """Asks for only the columns that will be used, of the hundreds that a survey may offer."""
     given = [redshift, weight]
     if columns is not None:
@@ -91,16 +108,14 @@ def _request(columns: Columns | None, redshift: str | None, weight: str | None) 
     )
 
 
-def build_catalog(table: Table, mapping: ColumnMapping) -> Catalog:
-    columns, bands = mapping.columns, read_bands(table, mapping)
+def build_catalog(table: Table, mapping: ColumnMapping, sample: Table | None = None) -> Catalog:
+    """`sample` is of the whole source, if the table is a chunk of it."""
+    columns, bands = mapping.columns, read_bands(table, mapping, sample)
     redshift = read_redshifts(table, mapping, bands[0].rows)
     stars, quasars = stars_and_quasars(table, mapping, redshift)
     converted = convert_bands(bands, ~(stars | quasars))
     kept = converted.kept
     dropped = count_removed(stars, quasars, converted.sparse, kept)
-    if not kept.any():
-        found = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "no rows"
-        raise InputError(f"{table.name} holds no galaxies ({found}); give a catalogue of galaxies.")
     rows = kept if dropped else slice(None)
     redshift = redshift[rows]
     if unknown := int(np.count_nonzero(np.isnan(redshift))):
@@ -134,11 +149,10 @@ def build_catalog(table: Table, mapping: ColumnMapping) -> Catalog:
             redshift_column=columns.redshift,
             band_columns={found.band: found.value for found in mapping.measurements},
             dropped=dropped,
-            notes=(
+            remarks=(
                 *(["These galaxies are simulated."] if simulated else []),
                 *band_notes(bands),
                 *([f"Filters: {', '.join(filters.values())}."] if filters else []),
-                *_gap_notes({"Not detected": not_detected, "Not observed": not_observed}),
                 *_column_notes(mapping),
             ),
             columns=columns,
@@ -151,7 +165,7 @@ def build_catalog(table: Table, mapping: ColumnMapping) -> Catalog:
 
 
 def _softening(bands: Sequence[Band], converted: Converted) -> Floats | None:
-    if not any(band.softening for band in bands):
+    if not (len(converted.flux) and any(band.softening for band in bands)):
         return None
     noise = typical_noise(converted.flux, converted.error)
     return np.array([band.softening or own for band, own in zip(bands, noise, strict=True)])
@@ -170,12 +184,6 @@ def _described(table: Table, bands: Sequence[str]) -> tuple[dict[str, str], str 
     except (ValueError, KeyError, TypeError, RecursionError):
         return {}, None
     return filters, selection_band if selection_band in bands else None
-
-
-def _gap_notes(gaps: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
-    for title, counts in gaps.items():
-        if listed := ", ".join(f"{count:,} in {band}" for band, count in counts.items() if count):
-            yield f"{title}: {listed}."
 
 
 def _column_notes(mapping: ColumnMapping) -> Iterator[str]:

@@ -54,7 +54,7 @@ def shipped_catalog(name: str) -> Catalog:
             not_observed=dict(zip(bands, np.isnan(flux).sum(axis=0).tolist(), strict=True)),
             kept=np.ones(len(table), bool),
             all_ids=ids,
-            notes=(
+            remarks=(
                 "Photometry: simulated LSST fluxes."
                 if simulated
                 else "Photometry: SDSS model fluxes, dereddened.",

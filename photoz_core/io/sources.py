@@ -10,6 +10,7 @@ from photoz_core.io.formats.fits import read_fits
 from photoz_core.io.formats.hdf5 import read_hdf5
 from photoz_core.io.formats.memory import from_astropy, from_pandas
 from photoz_core.io.formats.parquet import read_parquet
+from photoz_core.io.formats.parquet_set import ParquetSet
 from photoz_core.io.formats.text import HEAD_BYTES, decode, opening, read_text
 from photoz_core.io.formats.votable import read_votable
 from photoz_core.io.names import may_matter
@@ -22,6 +23,8 @@ _BINARY = {b"SIMPLE  =": read_fits, b"PAR1": read_parquet, b"\x89HDF": read_hdf5
 
 def open_table(source: Any, wanted: Wanted | Request) -> Table:
     request = wanted if isinstance(wanted, Request) else Request(wanted=wanted)
+    if folder := ParquetSet.at(source, folders_only=True):
+        return folder.read(request)
     if isinstance(source, str | Path | Upload):
         with open_bytes(source) as (name, stream):
             return _read_stream(stream, name, replace(request, limits=limits_for(source)))

@@ -87,7 +87,7 @@ def _opened(source: str | Path | Upload) -> BinaryIO:
         return io.BytesIO(source.data)
     path = Path(source).expanduser()
     if path.is_dir():
-        raise InputError(f"{path} is a folder; give a catalogue file inside it.")
+        raise InputError(f"{path} is a folder without Parquet files; give a file inside it.")
     if not path.is_file():
         raise InputError(f"There is no file {path}; check its name and folder.")
     return path.open("rb")

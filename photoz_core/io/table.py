@@ -35,6 +35,7 @@ class Table:
     columns: one-dimensional NumPy (perhaps masked) or Arrow arrays.
     decimal: the decimal mark of numbers that are stored as text.
     description: the text under `DESCRIPTION_KEY`, if any.
+    first_row: where in its source a chunk starts.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Table:
     units: Mapping[str, str] = field(default_factory=dict)
     decimal: str = "."
     description: str = ""
+    first_row: int = 0
 
     def numbers(self, name: str) -> Floats:
         """Blank cells give NaN; any other text that is not a number is refused."""
@@ -153,7 +155,8 @@ class Table:
         if row >= 0:
             raise InputError(
                 f"Column '{name}' of {self.name} holds {written[row].as_py()[:40]!r} in data row "
-                f"{row + 1:,}; write a plain number like 21{self.decimal}5 or leave the cell blank."
+                f"{self.first_row + row + 1:,}; write a plain number like 21{self.decimal}5 or "
+                "leave the cell blank."
             )
         return _as_numpy(pc.cast(text, pa.float64()))
 

@@ -41,6 +41,17 @@ def write_columns(columns: _Columns, ending: str, file: BinaryIO) -> None:
     WRITERS[ending](columns, "", file)
 
 
+def encoded(texts: NDArray[Any]) -> NDArray[np.bytes_]:
+    """UTF-8, at least as wide as the texts' type, so that every chunk of a stream is as wide."""
+    fixed = (
+        texts.astype(str, copy=False)
+        if texts.dtype.kind == "U"
+        else texts.astype(object).astype(str)
+    )
+    packed = np.char.encode(fixed)
+    return packed.astype(f"S{max(packed.itemsize, fixed.itemsize // 4)}")
+
+
 def _columns(catalog: Catalog) -> _Columns:
     columns: _Columns = {} if catalog.ids is None else {"id": catalog.ids}
     columns["redshift"] = catalog.redshift
@@ -97,7 +108,7 @@ def _write_parquet(columns: _Columns, description: str, file: BinaryIO) -> None:
 def _write_fits(columns: _Columns, description: str, file: BinaryIO) -> None:
     from astropy.table import Table
 
-    texts = {name: values.astype(str) for name, values in columns.items() if values.dtype == object}
+    texts = {name: encoded(values) for name, values in columns.items() if values.dtype.kind in "OU"}
     table = Table(columns | texts, meta={DESCRIPTION_KEY: description}, copy=False)
     table.write(file, format="fits")
 

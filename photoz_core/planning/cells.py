@@ -97,8 +97,9 @@ class Grid:
     def coarse(self) -> list[Place]:
         """Three by three, from the deepest corner but short of the slowest fits."""
         sizes = self.sizes[:-2] if len(self.sizes) > 6 else self.sizes
-        rows, columns = (axis[:: -math.ceil(len(axis) / 3)] for axis in (sizes, self.magnitudes))
-        return [(size, magnitude) for size in sorted(rows) for magnitude in columns]
+        columns = sizes[:: -math.ceil(len(sizes) / 3)]
+        rows = self.magnitudes[:: -math.ceil(len(self.magnitudes) / 3)]
+        return [(size, magnitude) for size in sorted(columns) for magnitude in rows]
 
     def neighbours(self) -> Iterator[tuple[Place, Place]]:
         """Each pair of cells that share a side, the lesser campaign first."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from photoz_core.arrays import Floats
 from photoz_core.planning.requirements import IDEALS, MEAN_Z, QUANTITIES, SIGNED, Requirement
 from photoz_core.planning.trials import Reading, Trial
 
@@ -74,16 +75,21 @@ def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=list(Status).index)
 
 
+def margin_of_mean(values: Floats) -> float:
+    draws = len(values)
+    return float(stdtrit(draws - 1, CONFIDENCE) * values.std(ddof=1) / math.sqrt(draws))
+
+
 def _pooled(readings: Sequence[Reading], metric: str, name: str, limit: float) -> LimitCheck:
     """The draws' spread holds the training set's noise too, but a few can agree by luck."""
     values, noise = np.transpose(readings)
-    draws, spread = len(values), NORMAL_POINT * noise.mean()
-    if draws > 1:
-        spread = np.maximum(spread, stdtrit(draws - 1, CONFIDENCE) * values.std(ddof=1))
+    margin = NORMAL_POINT * noise.mean() / math.sqrt(len(values))
+    if len(values) > 1:
+        margin = np.maximum(margin, margin_of_mean(values))
     return LimitCheck(
         metric=metric,
         name=name,
         value=float(values.mean()) - IDEALS.get(metric, 0),
-        margin=float(spread / math.sqrt(draws)),
+        margin=float(margin),
         limit=limit,
     )

@@ -27,7 +27,7 @@ class Gain:
 
     @classmethod
     def of(cls, count: int, draws: Sequence[tuple[float, Mapping[int, float]]]) -> Self:
-        numbers = tuple(min((curve for _, curve in draws), key=len))
+        numbers = min((tuple(curve) for _, curve in draws), key=len)
         return cls(
             count=count,
             chosen=np.array([chosen for chosen, _ in draws]),

@@ -1,8 +1,8 @@
 """When no campaign passes: what else would help. Each change is really run, never extrapolated."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from photoz_core.catalog import Catalog
 from photoz_core.experiment.applicability import is_survey
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import load_catalogs, resolve
-from photoz_core.planning.checks import LimitCheck, Status
+from photoz_core.planning.checks import LimitCheck, Status, checks_of, margin_of_mean, worst
+from photoz_core.planning.requirements import Requirement
+from photoz_core.planning.trials import Trial
 from photoz_core.simulation import SURVEYS, Survey
 from photoz_core.simulation.filters import mean_wavelength
 
@@ -45,16 +47,31 @@ class Lever:
     without: LimitCheck
     with_it: LimitCheck
     status: Status
+    is_clear: bool
+
+    @classmethod
+    def of(
+        cls, change: Change, trials: Sequence[Sequence[Trial]], requirement: Requirement, which: int
+    ) -> Self:
+        """`trials` without and with the change, on the same seeds; `which` check binds."""
+        without, with_it = (checks_of(side, requirement) for side in trials)
+        before, after = without[which], with_it[which]
+        margin = np.hypot(before.margin, after.margin)
+        if len(trials[0]) > 1:  # the two sides of a draw share their luck
+            sizes = [[checks_of([t], requirement)[which].size for t in side] for side in trials]
+            margin = min(margin, margin_of_mean(np.subtract(sizes[0], sizes[1])))
+        return cls(
+            change=change,
+            without=before,
+            with_it=after,
+            status=worst(check.status for check in with_it),
+            is_clear=bool(before.size - after.size > margin),
+        )
 
     @property
     def gain(self) -> float:
         """In units of the limit."""
         return self.without.ratio - self.with_it.ratio
-
-    @property
-    def is_clear(self) -> bool:
-        noise = np.hypot(self.without.margin, self.with_it.margin)
-        return bool(self.without.size - self.with_it.size > noise)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -14,6 +14,7 @@ from photoz_core.experiment.settings import KNOBS, Experiment
 from photoz_core.experiment.sources import load_catalogs, with_files_read
 from photoz_core.planning.cells import Grid, Place
 from photoz_core.planning.requirements import MEAN_Z, Requirement
+from photoz_core.selection import reference_band
 from photoz_core.simulation import LARGEST_SIZE
 
 SIMULATED_GALAXIES = 400_000
@@ -51,9 +52,9 @@ class Scope:
         experiment = with_files_read(experiment).replace(train_size=None, train_mag_max=None)
         experiment = experiment.replace(size=simulated_size(experiment, sizes))
         catalog, target, notes = load_catalogs(experiment)
-        wanted = [experiment.band, requirement.band, catalog.selection_band]
+        wanted = [requirement.band, catalog.selection_band]
         band = experiment.band or next((b for b in wanted if b in catalog.bands), None)
-        band = catalog.bands[catalog.band_index(band or catalog.reference_band)]
+        band = reference_band(catalog, band)
         experiment = experiment.replace(band=band)
         if requirement.faintest and experiment.target_mag_max is None:
             experiment = experiment.replace(target_mag_max=requirement.faintest)

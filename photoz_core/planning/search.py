@@ -13,7 +13,7 @@ from photoz_core.experiment.runner import warm_up_for
 from photoz_core.experiment.settings import Experiment
 from photoz_core.jobs import current_job
 from photoz_core.planning.cells import Cell, Place
-from photoz_core.planning.checks import Status, checks_of, worst
+from photoz_core.planning.checks import Status, checks_of
 from photoz_core.planning.costs import Costs
 from photoz_core.planning.levers import Lever, changes_to
 from photoz_core.planning.outcome import Plan, Showcase
@@ -113,7 +113,7 @@ class _Search:
         campaigns = [self._scope.campaign(place, len(self._trials[place])) for place in places]
         for place, trial in zip(places, self._try(stage, campaigns), strict=True):
             self._trials[place].append(trial)
-            yield self._update(stage=stage, cells=self._plan.cells | {place: self._cell(place)})
+            yield self._update(stage=stage, cells={**self._plan.cells, place: self._cell(place)})
 
     def _confirm(self) -> Iterator[Plan]:
         """Of many cells some pass by luck, so the cheapest must pass on a seed that chose none."""
@@ -145,20 +145,14 @@ class _Search:
             seed = self._scope.campaign(nearest.place, self._most_draws + draw).seed
             reseeded = [side.replace(seed=seed) for side in sides]
             for side, trial in zip(sides, self._try(stage, reseeded), strict=True):
-                trials[side] += [] if trial.problem else [trial]
+                trials[side].append(trial)
                 yield self._update(stage=stage)
         which, levers = nearest.checks.index(nearest.binding), []
         for change in changes:
-            if trials[change.without] and trials[change.with_it]:
-                without, with_it = (
-                    checks_of(trials[side], self._requirement)
-                    for side in (change.without, change.with_it)
-                )
-                status = worst(check.status for check in with_it)
+            draws = zip(trials[change.without], trials[change.with_it], strict=True)
+            if pairs := [pair for pair in draws if not any(trial.problem for trial in pair)]:
                 levers.append(
-                    Lever(
-                        change=change, without=without[which], with_it=with_it[which], status=status
-                    )
+                    Lever.of(change, list(zip(*pairs, strict=True)), self._requirement, which)
                 )
         self._update(levers=tuple(sorted(levers, key=lambda lever: -lever.gain)))
 

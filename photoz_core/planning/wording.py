@@ -126,7 +126,7 @@ def notes(plan: "Plan") -> list[str]:
     ]
     if untested:
         found.append(
-            f"Campaigns{' cheaper than that' * bool(plan.answer)} that could not be tested: "
+            f"{'Cheaper campaigns' if plan.answer else 'Campaigns'} that could not be tested: "
             f"{len(untested)}{mend}. "
             f"{untested[0].problem}"
         )

@@ -31,6 +31,10 @@ class Posteriors(ABC):
         span = f"z {self.edges[0]:.2f} to {self.edges[-1]:.2f}"
         return f"<{type(self).__name__}: {len(self):,} galaxies, {span}>"
 
+    def remembered(self) -> "Posteriors":
+        """The same, but keeping each batch that was costly to work out. For few galaxies only."""
+        return self
+
     def _batches(self) -> list[Rows]:
         return [*spans(len(self), BATCH_ROWS)]
 
@@ -90,6 +94,19 @@ class ComputedPosteriors(Posteriors):
 
     def batch(self, rows: Rows) -> Batch:
         return self._compute(rows)
+
+    def remembered(self) -> Posteriors:
+        batches: dict[bytes, Batch] = {}
+
+        def recall(rows: Rows) -> Batch:
+            key = (
+                np.arange(len(self))[rows].tobytes() if isinstance(rows, slice) else rows.tobytes()
+            )
+            if key not in batches:
+                batches[key] = self._compute(rows)
+            return batches[key]
+
+        return ComputedPosteriors(self.edges, self._order, recall)
 
     def _batches(self) -> list[Rows]:
         return [self._order[span] for span in super()._batches()]

@@ -52,7 +52,7 @@ class Knots:
             for values, places in zip(coordinates, self.places, strict=True)
         )
         shares = by_magnitude[:, :, None] * by_colour[:, None, :]
-        return shares.reshape(len(galaxies), -1).astype(np.float32)
+        return shares.reshape(len(shares), shares.shape[1] * shares.shape[2]).astype(np.float32)
 
 
 def _coordinates(scale: Luptitudes, band: int, galaxies: Catalog) -> tuple[Floats, Floats]:

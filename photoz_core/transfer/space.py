@@ -14,6 +14,7 @@ from photoz_core.randomness import uniform_by_label
 # No direction counts as thinner than this many magnitudes, whatever the training set shows.
 _THINNEST = 0.02
 _WILD_PERCENT = 1
+SAMPLE_DRAW = "transfer sample"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,7 +67,7 @@ class Space:
 
 def sample_rows(catalog: Catalog, most: int, seed: int) -> Ints:
     """Galaxies that carry weight, one row for each, in a random order."""
-    draws = uniform_by_label(catalog.parent, seed, "transfer sample")
+    draws = uniform_by_label(catalog.parent, seed, SAMPLE_DRAW)
     rows = np.flatnonzero(catalog.weight_or_one > 0)
     if not len(rows):
         raise InputError(f"{catalog.name} has no galaxies to compare; give some.")

@@ -70,7 +70,7 @@ class Cover:
         return cls(
             space=space,
             landmarks=landmarks,
-            reach=np.quantile(usual, 1 - _ISOLATED, method="higher"),
+            reach=float(np.quantile(usual, 1 - _ISOLATED, method="higher")),
             ends=ordered[:, [past, -1 - past]].T,
         )
 

@@ -55,7 +55,7 @@ class PlanPage:
         rows = (self._cancel, self._again), (self._report, self._targets)
         buttons = [pn.Row(*row, margin=(2, 8)) for row in rows]
         self.sidebar, self.main = [*self._form.first, *buttons, self._form.more], self._screen.view
-        tab.param.watch(lambda _: self._dragging and self._run(), "releases")
+        tab.param.watch(lambda _: self._run() if self._dragging else None, "releases")
         self.main.param.watch(lambda _: self._form.show(), "visible")  # there may be new uploads
         self._run()
 

@@ -18,7 +18,8 @@ from photoz_core.planning.outcome import Plan
 CLICK = "Click a cell to open it in Explore."
 _STYLE = f"""{summary.STYLE}
 h3 {{ font-size: 17px; margin: 14px 0 0; }} p {{ margin: 6px 0; font-size: 13px; }}
-.results {{ margin-top: 10px; }} .muted p {{ color: {theme.MUTED}; font-size: 12px; }}"""
+.results {{ margin-top: 10px; }} .results td + td {{ white-space: nowrap; }}
+ .muted p {{ color: {theme.MUTED}; font-size: 12px; }}"""
 
 
 class Screen:
@@ -27,6 +28,7 @@ class Screen:
         self.plan: Plan | None = None
         self.followup: Followup | None = None
         self._map: LiveChart | None = None
+        self._charts: dict[str, LiveChart] = {}
         self._headline, self._tables, self._bins_title, self._bins, self._next, self._notes = (
             Markup(
                 stylesheets=[_STYLE],
@@ -78,13 +80,16 @@ class Screen:
         self._notes.html = f'<h3>Assumptions</h3><div class="muted">{notes}</div>'
         if plan.showcase and not self._bins.html:
             self._bins_title.html, self._bins.html = "<h3>Tomography</h3>", tomography.table(plan)
-            self._of_bins.objects = _panels(tomography.panels(plan.showcase, plan.requirement))
+            self._of_bins.objects = self._panels(tomography.panels(plan.showcase, plan.requirement))
 
     def show_followup(self, followup: Followup | str) -> None:
         """Text says why there is none."""
         self._next.html = f"<h3>The next spectra</h3><p>{escape(str(followup))}</p>"
         if isinstance(followup, Followup):
-            self.followup, self._of_next.objects = followup, _panels(next_spectra.panels(followup))
+            self.followup, self._of_next.objects = (
+                followup,
+                self._panels(next_spectra.panels(followup)),
+            )
 
     def _lay_out_map(self, chart: Chart) -> None:
         if self._map is None or self._map.chart.options != chart.options:
@@ -96,9 +101,8 @@ class Screen:
         if cell and not cell.problem:
             self._open(cell.experiment)
 
-
-def _panels(drawn: Mapping[str, tuple[Chart, Drawing]]) -> list[Any]:
-    charts = {name: LiveChart(chart) for name, (chart, _) in drawn.items()}
-    for name, chart in charts.items():
-        chart.draw(drawn[name][1])
-    return [chart_panel(chart, name, 270, 420) for name, chart in charts.items()]
+    def _panels(self, drawn: Mapping[str, tuple[Chart, Drawing]]) -> list[Any]:
+        for name, (chart, drawing) in drawn.items():
+            self._charts[name] = LiveChart(chart)
+            self._charts[name].draw(drawing)
+        return [chart_panel(self._charts[name], name, 270, 420) for name in drawn]

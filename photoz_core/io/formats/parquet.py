@@ -34,6 +34,10 @@ def read_parquet(stream: BinaryIO, name: str, request: Request) -> Table:
         first = next(file.iter_batches(max(request.head, 1), groups, used), None)
         loaded = schema.empty_table() if first is None else pa.Table.from_batches([first])
     request.limits.check(name, size=size + sum(map(_text_size, loaded.columns)))
+    return as_table(name, schema, loaded)
+
+
+def as_table(name: str, schema: pa.Schema, loaded: pa.Table) -> Table:
     return Table(
         name=name,
         names=schema.names,

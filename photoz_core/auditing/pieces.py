@@ -1,0 +1,119 @@
+"""A source's posteriors beside their true redshifts: all at once, or a chunk at a time."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from photoz_core.arrays import Floats
+from photoz_core.auditing import vocabulary
+from photoz_core.auditing.claims import Claims
+from photoz_core.auditing.contents import Contents, contents_of, read_contents
+from photoz_core.auditing.ensembles import read_ensemble
+from photoz_core.auditing.tables import read_table
+from photoz_core.auditing.truth import NO_REDSHIFT, Match, NeedsTruth, ids_in, match, redshifts_in
+from photoz_core.diagnostics.scores import pit_draws
+from photoz_core.errors import InputError
+from photoz_core.io.chunked import parquet_to_stream
+from photoz_core.io.formats.parquet_set import ParquetSet
+from photoz_core.io.identifiers import IdType
+from photoz_core.io.request import Request
+from photoz_core.io.table import Table
+
+SAMPLE = 100_000
+_EVERYTHING, _KEYS = Request(wanted=vocabulary.may_matter), Request(wanted=vocabulary.is_key)
+
+
+class Piece(NamedTuple):
+    first_row: int
+    claims: Claims
+    redshift: Floats
+    uniform: Floats
+    ids: NDArray[Any] | None
+
+
+def is_large(source: Any) -> bool:
+    files = ParquetSet.at(source)
+    return files is not None and files.is_large(_EVERYTHING)
+
+
+class Pieces:
+    """A separate truth is matched once for the whole source, and is then held in memory."""
+
+    def __init__(self, source: Any, truth: Any, *, stream: bool, rows: int | None) -> None:
+        self._source, self._truth, self._chunk_rows = source, truth, rows
+        self._files = parquet_to_stream(source, rows) if stream else None
+        self._match: Match | None = None
+        self._rows = self._unknown = 0
+        self.name, self.streamed = "", stream
+        self.step = max(self._files.rows // SAMPLE, 1) if self._files else 1
+        self._notes: dict[str, None] = {}
+
+    @property
+    def by_order(self) -> bool:
+        return bool(self._match and self._match.by_order)
+
+    @property
+    def notes(self) -> list[str]:
+        sampled = (
+            f"It was streamed: the metrics are of every row, the plots of one in {self.step:,}."
+        )
+        return [
+            *self._notes,
+            *(self._match.notes if self._match else ()),
+            *[sampled] * (self.step > 1),
+        ]
+
+    def truth_problems(self) -> dict[str, int]:
+        """Once all pieces have been taken."""
+        if self._match:
+            return self._match.problems
+        if self._unknown == self._rows:
+            raise NeedsTruth.of(self.name)
+        return {NO_REDSHIFT: self._unknown} if self._unknown else {}
+
+    def each(self, *, with_ids: bool) -> Iterator[Piece]:
+        draws, id_type = pit_draws(0), IdType()
+        if with_ids and self._files:
+            for keys in self._files.chunks(_KEYS, self._chunk_rows, "Reading IDs"):
+                id_type.note(_first_ids(keys))
+        for contents in self._contents():
+            table, self.name = contents.table, contents.table.name
+            claims = (read_ensemble if "pdf_name" in contents.shared else read_table)(contents)
+            if not (count := len(claims.posteriors)):
+                raise InputError(f"{self.name} has no rows; give a table with one galaxy a row.")
+            if self._files and claims.span is None:
+                claims.posteriors.edges = self._common_edges
+            self._notes |= dict.fromkeys(claims.notes)
+            ids = _first_ids(table) if with_ids else None
+            ids = id_type.cast(ids) if self._files else ids
+            yield Piece(table.first_row, claims, self._redshifts(table, count), draws(count), ids)
+
+    @cached_property
+    def _common_edges(self) -> Floats:
+        """Posteriors without a grid choose one to suit them, so a sample chooses for all chunks."""
+        assert self._files is not None
+        step = -(-self._files.rows // self._files.usual_chunk(_EVERYTHING))
+        return read_table(contents_of(self._files.read(_EVERYTHING, step))).posteriors.edges
+
+    def _contents(self) -> Iterator[Contents]:
+        if self._files:
+            return map(contents_of, self._files.chunks(_EVERYTHING, self._chunk_rows, "Auditing"))
+        return iter([read_contents(self._source, vocabulary.may_matter)])
+
+    def _redshifts(self, table: Table, count: int) -> Floats:
+        if self._truth is None:
+            if (own := redshifts_in(table)) is None:
+                raise NeedsTruth.of(self.name)
+            self._rows, self._unknown = self._rows + count, self._unknown + int(np.isnan(own).sum())
+            return own
+        if self._match is None:
+            whole = (self._files.read(_KEYS), self._files.rows) if self._files else (table, count)
+            self._match = match(*whole, self._truth)
+        return self._match.redshift[table.first_row :][:count]
+
+
+def _first_ids(table: Table) -> NDArray[Any] | None:
+    return next(iter(ids_in(table).values()), None)

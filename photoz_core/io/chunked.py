@@ -1,0 +1,95 @@
+"""A catalogue that is never in memory all at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from photoz_core.catalog import Catalog, Reading
+from photoz_core.errors import InputError
+from photoz_core.io.columns import Columns
+from photoz_core.io.fluxes import sample_step
+from photoz_core.io.formats.parquet_set import ParquetSet
+from photoz_core.io.mapping import ColumnMapping
+from photoz_core.io.reader import build_catalog, mapping_of, request_for
+from photoz_core.io.table import Table
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ChunkedCatalog:
+    """What the values leave to be worked out, such as a band's noise, comes from one `sample`.
+
+    It is the sample that `read_catalog` would take, so the chunks are that catalogue's rows.
+    """
+
+    files: ParquetSet
+    mapping: ColumnMapping
+    sample: Table
+    given: Columns | None
+    chunk_rows: int | None
+
+    @property
+    def name(self) -> str:
+        return self.files.name
+
+    @property
+    def columns(self) -> Columns:
+        return self.mapping.columns
+
+    def __repr__(self) -> str:
+        return f"<ChunkedCatalog {self.name}: {self.files.rows:,} rows>"
+
+    def glimpse(self) -> Catalog:
+        return build_catalog(self.sample, self.mapping, self.sample)
+
+    def chunks(self, stage: str) -> Iterator[tuple[int, Catalog]]:
+        """Each with the number of its first row. One may hold no galaxies."""
+        for table in self.files.chunks(request_for(self.given), self.chunk_rows, stage):
+            yield table.first_row, build_catalog(table, self.mapping, self.sample)
+
+
+def read_in_chunks(
+    source: Any, *, columns: Columns | None = None, rows: int | None = None
+) -> ChunkedCatalog:
+    """A Parquet file or folder as a target for `stream`, with about `rows` rows in a chunk."""
+    files = parquet_to_stream(source, rows)
+    sample = files.read(request_for(columns), sample_step(files.rows))
+    mapping = mapping_of(sample, columns)
+    return ChunkedCatalog(
+        files=files, mapping=mapping, sample=sample, given=columns, chunk_rows=rows
+    )
+
+
+def parquet_to_stream(source: Any, rows: int | None) -> ParquetSet:
+    if rows is not None and rows < 1:
+        raise InputError(f"A chunk cannot have {rows} rows; give a number such as 100000.")
+    if (files := ParquetSet.at(source)) is None:
+        raise InputError("Only a Parquet file, or a folder of them, can be streamed; give one.")
+    if not files.rows:
+        raise InputError(f"{files.name} has no rows; give a table with one galaxy a row.")
+    return files
+
+
+def is_large_catalog(source: Any, columns: Columns | None = None) -> bool:
+    files = ParquetSet.at(source)
+    return files is not None and files.is_large(request_for(columns))
+
+
+def added_readings(first: Reading | None, second: Reading) -> Reading:
+    """The counts of two parts of one table, without what each says row by row."""
+    parts = [second] if first is None else [first, second]
+
+    def total(name: str) -> dict[str, int]:
+        counts = [getattr(part, name) for part in parts]
+        return {key: sum(each.get(key, 0) for each in counts) for count in counts for key in count}
+
+    return Reading(
+        rows=sum(part.rows for part in parts),
+        usable=sum(part.usable for part in parts),
+        redshift_column=second.redshift_column,
+        band_columns=second.band_columns,
+        dropped=total("dropped"),
+        remarks=second.remarks,
+        columns=second.columns,
+        not_detected=total("not_detected"),
+        not_observed=total("not_observed"),
+    )
