@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from photoz_core.arrays import Floats, Ints, Mask, checked_weights
 from photoz_core.errors import InputError
+from photoz_core.memory import lazy
 from photoz_core.photometry import magnitude_from_flux
 from photoz_core.randomness import hash_rows
 
@@ -176,7 +176,7 @@ class Catalog:
         span = f"z {known.min():.2f} to {known.max():.2f}" if known.size else "no redshifts"
         return f"<Catalog {self.name}: {len(self):,} {kind}, {' '.join(self.bands)}, {span}>"
 
-    @cached_property
+    @lazy
     def digest(self) -> str:
         """A fingerprint of everything that can change a result."""
         labels = (self.name, self.bands, dict(self.filters), self.selection_band, self.simulated)
@@ -186,7 +186,7 @@ class Catalog:
                 digest.update(np.ascontiguousarray(column).data)
         return digest.hexdigest()
 
-    @cached_property
+    @lazy
     def has_copies(self) -> bool:
         ordered = np.sort(self.parent)
         return bool(np.any(ordered[1:] == ordered[:-1]))

@@ -1,7 +1,6 @@
 """A source's posteriors beside their true redshifts: all at once, or a chunk at a time."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from photoz_core.io.formats.parquet_set import ParquetSet
 from photoz_core.io.identifiers import IdType
 from photoz_core.io.request import Request
 from photoz_core.io.table import Table
+from photoz_core.memory import lazy
 
 SAMPLE = 100_000
 _EVERYTHING, _KEYS = Request(wanted=vocabulary.may_matter), Request(wanted=vocabulary.is_key)
@@ -91,7 +91,7 @@ class Pieces:
             ids = id_type.cast(ids) if self._files else ids
             yield Piece(table.first_row, claims, self._redshifts(table, count), draws(count), ids)
 
-    @cached_property
+    @lazy
     def _common_edges(self) -> Floats:
         """Posteriors without a grid choose one to suit them, so a sample chooses for all chunks."""
         assert self._files is not None

@@ -145,8 +145,9 @@ def _by_id(name: str, ids: dict[str, NDArray[Any]], truth: Keys, redshift: Float
             f"{str(theirs[0])[:30]}); give the truth of the same galaxies, with the same IDs."
         )
     conflicting = (matches > 1) & (high[own] - low[own] > 1e-6)
-    repeated = ~blank[own]
-    repeated[np.unique(own, return_index=True)[1]] = False
+    first = np.empty(size, np.int32)
+    first[own[::-1]] = np.arange(len(own), dtype=np.int32)[::-1]
+    repeated = ~blank[own] & (first[own] != np.arange(len(own), dtype=np.int32))
     faults = {
         NO_MATCH: matches == 0,
         NO_REDSHIFT: (matches > 0) & np.isnan(low[own]),
@@ -159,13 +160,23 @@ def _by_id(name: str, ids: dict[str, NDArray[Any]], truth: Keys, redshift: Float
     return Match(np.where((matches > 0) & ~conflicting, low[own], np.nan), counted(faults), (note,))
 
 
+def _whole_number_codes(ids: Ints) -> tuple[Ints, Mask]:
+    """By sorting, in a third of the memory of a hash table."""
+    order = np.argsort(ids)
+    ids.sort()
+    starts = np.concatenate([[True], ids[1:] != ids[:-1]])
+    codes = np.empty(len(ids), np.int32)
+    codes[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return codes, (ids == -1)[starts]
+
+
 def _codes(ours: NDArray[Any], theirs: NDArray[Any]) -> tuple[Ints, Mask]:
     """A small number for each ID of both, and which of the numbers stand for no ID."""
+    if ours.dtype == theirs.dtype and ours.dtype.kind in "iu":
+        return _whole_number_codes(np.concatenate([ours, theirs]))
     both = [pa.array(ours), pa.array(theirs)]
     if both[0].type != both[1].type:  # by way of text: NumPy joins int64 and uint64 as floats
         both = [pc.cast(each, pa.string()) for each in both]
     encoded = pa.concat_arrays(both).dictionary_encode(null_encoding="encode")
-    if pa.types.is_integer(encoded.dictionary.type):
-        return encoded.indices.to_numpy(), encoded.dictionary.to_numpy() == -1
     blank = pc.is_in(pc.cast(encoded.dictionary, pa.string()).fill_null(""), _BLANK_IDS)
     return encoded.indices.to_numpy(), blank.to_numpy(zero_copy_only=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +16,7 @@ from photoz_core.diagnostics.slices import Slice, slice_scores
 from photoz_core.diagnostics.totals import Totals
 from photoz_core.diagnostics.verdict import Judgement, Verdict, judge
 from photoz_core.errors import InputError
+from photoz_core.memory import lazy
 from photoz_core.posteriors import Posteriors
 
 
@@ -45,7 +45,7 @@ class Diagnosis:
     def rows(self) -> int:
         return self.n_test + self.n_excluded
 
-    @cached_property
+    @lazy
     def completeness(self) -> Completeness:
         """Accuracy at every clean cut, whichever is in force."""
         return completeness(self.galaxies.judged(cut=False))

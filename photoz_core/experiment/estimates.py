@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -23,6 +22,7 @@ from photoz_core.experiment.sources import load_catalogs
 from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.files import checked_destination, writing
 from photoz_core.io.writer import WRITERS, write_columns
+from photoz_core.memory import lazy
 from photoz_core.posteriors import Batch, Posteriors
 from photoz_core.selection import Split
 from photoz_core.transfer.forecast import Forecast, forecast
@@ -80,13 +80,13 @@ class Estimates:
             "notes": list(self.notes),
         }
 
-    @cached_property
+    @lazy
     def forecast(self) -> Forecast:
         """What photometry alone foretells, for the galaxies as they were before any remedy."""
         training = prepare_training(self.experiment, self.training, copies=0)
         return forecast(training, self.untreated, seed=self.experiment.seed)
 
-    @cached_property
+    @lazy
     def columns(self) -> Columns:
         """docs/results.md describes them."""
         truth, point = self.galaxies.redshift, POINT_ESTIMATES[self.experiment.point]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from photoz_core.diagnostics.diagnosed import Diagnosed
 from photoz_core.diagnostics.slices import Slice
 from photoz_core.diagnostics.weighted import ks_distance
 from photoz_core.experiment.settings import Experiment
+from photoz_core.memory import lazy
 from photoz_core.transfer.forecast import Forecast, forecast
 
 
@@ -49,7 +49,7 @@ class Result(Diagnosed):
     def simulated(self) -> bool:
         return self.training.simulated or self.test.simulated
 
-    @cached_property
+    @lazy
     def redshift_ks(self) -> float:
         """The KS distance between the true redshifts of the training and the test galaxies."""
         training, test = self.training, self.test
@@ -57,7 +57,7 @@ class Result(Diagnosed):
             training.redshift, training.weight_or_one, test.redshift, test.weight_or_one
         )
 
-    @cached_property
+    @lazy
     def forecast(self) -> Forecast:
         """What photometry alone foretells, for the galaxies as they were before any remedy."""
         return forecast(self.training, self.untreated or self.test, seed=self.experiment.seed)

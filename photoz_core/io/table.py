@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from photoz_core.arrays import Floats, Mask
 from photoz_core.errors import InputError
 from photoz_core.io.names import plain
+from photoz_core.memory import lazy
 
 Wanted = Callable[[str], bool]
 """Says from its name whether a column is worth loading."""
@@ -97,7 +97,7 @@ class Table:
         listed = ", ".join(name[:30] for name in self.names[:_NAMES_LISTED])
         return f"{listed} and {more:,} more" if more > 0 else listed
 
-    @cached_property
+    @lazy
     def _by_plain_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for name in dict.fromkeys(self.names):

@@ -17,6 +17,12 @@ CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 PHOTOZ = [sys.executable, "-c", "import sys, dashboard.cli; sys.exit(dashboard.cli.main())"]
+ON_SCREEN = """(element, [x, y]) => {
+  const plot = [...Bokeh.index.all_views()].find(
+    view => view.frame && (view.el === element || element.shadowRoot.contains(view.el)))
+  const box = plot.el.getBoundingClientRect()
+  return [box.x + plot.frame.x_scale.compute(x), box.y + plot.frame.y_scale.compute(y)]
+}"""
 
 
 def launch(playwright):
@@ -115,6 +121,9 @@ class Visitor:
         self.page.get_by_role("combobox", name=menu).nth(nth).click()
         self.page.locator("li").get_by_text(option, exact=True).click()
         self.page.locator(".MuiMenu-list").wait_for(state="hidden")
+
+    def click_plot(self, chart, x, y):
+        self.page.mouse.click(*self.page.locator(f".{chart}").first.evaluate(ON_SCREEN, [x, y]))
 
     def picture(self, chart):
         return self.page.locator(f".{chart}").first.screenshot()

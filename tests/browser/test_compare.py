@@ -7,14 +7,6 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 BASE = pz.Experiment(catalog="sdss", test_size=400)
 
-DOT_ON_SCREEN = """element => {
-  const plot = [...Bokeh.index.all_views()].find(
-    view => view.frame && (view.el === element || element.shadowRoot.contains(view.el)))
-  const { x, y } = plot.model.renderers[2].data_source.data
-  const box = plot.el.getBoundingClientRect()
-  return [box.x + plot.frame.x_scale.compute(x[0]), box.y + plot.frame.y_scale.compute(y[0])]
-}"""
-
 
 def open_compare(visitor):
     visitor.open("catalog=sdss&test_size=400")
@@ -37,7 +29,7 @@ def test_a_sweep_can_be_cancelled_downloaded_explored_and_set_side_by_side(visit
     assert len(table) == 2 * 2 * 3
     expected = pz.run(BASE.replace(train_size=100))
     assert table.crps[0] == pytest.approx(expected.metrics.crps)
-    page.mouse.click(*page.locator(".crps").first.evaluate(DOT_ON_SCREEN))
+    visitor.click_plot("crps", 2, table.crps[:3].mean())
     visitor.expect_link("train_size=100&")
     visitor.expect_result(expected)
     page.get_by_role("button", name="Compare").click()

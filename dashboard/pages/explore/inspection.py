@@ -1,7 +1,6 @@
 """Working out what lies below Explore's first screen, away from the server's event loop."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from photoz_core.diagnostics.pit import pit_curves
 from photoz_core.diagnostics.tally import Tally
 from photoz_core.experiment.estimates import Estimates, estimate
 from photoz_core.experiment.result import Result
+from photoz_core.memory import lazy
 
 POSTERIOR_POINTS = 500
 
@@ -39,15 +39,15 @@ class Inspection:
         with np.errstate(invalid="ignore"):
             return galaxies.magnitude(self.subject.band), blue - red
 
-    @cached_property
+    @lazy
     def _xy(self) -> tuple[Floats, Floats]:
         return self._places(self._galaxies)
 
-    @cached_property
+    @lazy
     def _plane(self) -> Plane:
         return Plane.around(*self._xy)
 
-    @cached_property
+    @lazy
     def _estimates(self) -> Estimates:
         """A result keeps no model, so the first click fits it again."""
         return (
@@ -56,7 +56,7 @@ class Inspection:
             else estimate(self.subject.experiment)
         )
 
-    @cached_property
+    @lazy
     def drawings(self) -> dict[str, Drawing]:
         # The forecast is of the target as it was before any remedy trimmed it.
         untrimmed = self.subject.untreated or self._galaxies

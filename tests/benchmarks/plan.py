@@ -1,0 +1,66 @@
+"""A default plan on lsst-y1 against scikit-learn's forest, and the gain of the next spectra.
+
+python -m tests.benchmarks.plan
+"""
+
+import time
+
+from sklearn.ensemble import RandomForestRegressor
+
+import photoz_core as pz
+from photoz_core.experiment.fitting import split_for
+from photoz_core.experiment.sources import load_catalogs
+from photoz_core.features import Features
+from tests.benchmarks.measuring import against, best_times, print_table
+
+SURVEY = pz.Experiment(catalog="lsst-y1")
+# The method was chosen on seeds from 101 to 107, and never on dc2.
+BRIGHT_TRAINING = [("lsst-y1", "i", 23), ("lsst-y10", "i", 23), ("euclid", "VIS", 22.5)]
+BRIGHT_TRAINING += [("des-dune", "RIZ", 23), ("legacy", "r", 21), ("dc2", "i", 23)]
+
+
+def peer_seconds(experiment):
+    """Only its fit and its point predictions, on all cores, with our features and settings."""
+    split = split_for(experiment, *load_catalogs(experiment)[:2])
+    features = Features.learn(split.training, "colour-shapes")
+    x, x_test = features.of(split.training), features.of(split.target[split.test_rows])
+    peer = RandomForestRegressor(100, min_samples_leaf=3, max_features=4, n_jobs=-1)
+    started = time.perf_counter()
+    peer.fit(x, split.training.redshift).predict(x_test)
+    return time.perf_counter() - started
+
+
+def speed():
+    fit = best_times({"fit": lambda: pz.run(SURVEY)}, 4)[0]["fit"]
+    plans = list(pz.Planner(experiment=SURVEY).run())
+    plan, rough = plans[-1], max(each.seconds for each in plans if each.stage == "Rough map")
+    peer = sum(peer_seconds(cell.experiment) for cell in plan.tested)
+    print(f"{plan}\nOne forest fit on lsst-y1 takes {fit:.2f} s.\n")
+    print_table(
+        ["", "Seconds", "", "Aim"],
+        [
+            ["Rough map", f"{rough:.1f}", f"{rough / fit:.1f} fits", against(5, rough <= 5 * fit)],
+            [f"Whole plan, {plan.runs} runs", f"{plan.seconds:.1f}"],
+            [
+                f"scikit-learn, one draw of each of the {len(plan.tested)} cells",
+                f"{peer:.0f}",
+                f"{peer / plan.seconds:.1f}x",
+                against("10x", peer >= 10 * plan.seconds),
+            ],
+        ],
+    )
+
+
+def gains():
+    rows = []
+    for catalog, band, limit in BRIGHT_TRAINING:
+        bright = pz.Experiment(catalog=catalog, band=band, train_mag_max=limit, train_size=4000)
+        gain = pz.next_spectra(bright).gain
+        spread = f"{min(gain.factors):.1f} to {max(gain.factors):.1f}"
+        rows.append([catalog, f"{band} < {limit}", f"{gain.factor:.1f}", spread])
+    print_table(["Survey", "Spectra in hand", "Factor", "Three draws"], rows)
+
+
+if __name__ == "__main__":
+    speed()
+    gains()
