@@ -123,7 +123,8 @@ class Sweep:
             current_job().count("Run", done, len(points))
             if not point.problem and point.experiment not in known:
                 known[point.experiment] = next(outcomes)
-            yield point if point.problem else replace(point, **known[point.experiment])
+            outcome = point.problem or known[point.experiment]
+            yield replace(point, **{"problem" if isinstance(outcome, str) else "summary": outcome})
 
     def _planned(self, estimator: Any, value: Any, repeat: int) -> Point:
         point = Point(estimator=estimator, value=value, experiment=self.experiment)
@@ -187,11 +188,12 @@ class Sweep:
         return text.getvalue()
 
 
-def _outcome(sweep: Sweep, start: Experiment, changes: dict[str, Any]) -> dict[str, Any]:
+def _outcome(sweep: Sweep, start: Experiment, changes: dict[str, Any]) -> dict[str, Any] | str:
+    """The run's summary, or its problem."""
     try:
-        return {"summary": sweep.summarise(run(start.replace(**changes)))}
+        return sweep.summarise(run(start.replace(**changes)))
     except InputError as error:
-        return {"problem": str(error)}
+        return str(error)
 
 
 def _coarse_first(count: int) -> list[int]:

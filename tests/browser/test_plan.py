@@ -9,6 +9,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 def test_a_plan_is_answered_downloaded_and_explored(visitor):
     page = visitor.open("catalog=sdss").page
     page.get_by_role("button", name="Plan", exact=True).click()
+    page.locator(".campaigns").first.wait_for()
     visitor.choose("Catalogue", "SDSS, real ugriz", nth=-1)
     visitor.choose("Requirement", "Only my own limits")
     visitor.expect_text(".answer", "at least one limit")
