@@ -8,11 +8,12 @@ from typing import Any
 
 import panel as pn
 
+from dashboard.limits import MOST_USERS
 from dashboard.live import FAILED, TICK_SECONDS, in_document
 from photoz_core.errors import Cancelled, InputError
 from photoz_core.jobs import Job, patient_threads
 
-_WORKERS = patient_threads(8)
+_WORKERS = patient_threads(MOST_USERS)
 
 
 class Background:

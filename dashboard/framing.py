@@ -13,9 +13,10 @@ from dashboard.plots.estimators import style_of
 from photoz_core.experiment.settings import ESTIMATOR_LABELS
 
 
-def chart_pane(figure: Any, name: str, **size: Any) -> Any:
-    options = {"sizing_mode": "stretch_both", "margin": 0, **size}
-    return pn.pane.HoloViews(figure, linked_axes=False, css_classes=[name], **options)
+def chart_pane(chart: LiveChart, name: str, **size: Any) -> Any:
+    size = {"sizing_mode": "stretch_both", **size}
+    chart.plot.update(css_classes=[name], **size)
+    return pn.pane.Bokeh(chart.plot, margin=0, **size)
 
 
 def caption(chart: Chart, key: str = "") -> Any:
@@ -35,8 +36,8 @@ def chart_panel(chart: LiveChart, name: str, height: int, width: int) -> Any:
     """A captioned chart for a `wrapping_row`, which gives it at least about that width."""
     return pn.Column(
         caption(chart.chart),
-        chart_pane(chart.figure, name, height=height, sizing_mode="stretch_width"),
-        styles={"flex": f"1 1 {width}px", "min-width": "0"},
+        chart_pane(chart, name, height=height, sizing_mode="stretch_width"),
+        styles={"flex": f"1 1 {width}px", "min-width": "0", "max-width": f"{2 * width + 200}px"},
         sizing_mode="stretch_width",
     )
 

@@ -13,6 +13,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import panel as pn
 
 from dashboard.browser import Tab
+from dashboard.limits import MOST_USERS
 from photoz_core.errors import Cancelled
 from photoz_core.jobs import Job
 
@@ -20,11 +21,13 @@ QUIET_SECONDS = 0.15
 # A hidden tab paints nothing, and so never answers.
 ACKNOWLEDGE_SECONDS = 1.0
 TICK_SECONDS = 0.3
+# A final fit that takes longer than this gives way to other users' drags.
+LONG_SECONDS = 1.5
 FAILED = "That failed; the server's log says why."
 
 # Apart, so that long final fits never keep anyone's preview waiting.
-_PREVIEWS = ThreadPoolExecutor(8, thread_name_prefix="preview")
-_FINALS = ThreadPoolExecutor(8, thread_name_prefix="final")
+_PREVIEWS = ThreadPoolExecutor(MOST_USERS, thread_name_prefix="preview")
+_FINALS = ThreadPoolExecutor(MOST_USERS, thread_name_prefix="final")
 
 
 class Frame(Protocol):
@@ -127,7 +130,7 @@ class LiveLoop(Generic[Request, SomeFrame]):
         return self._settled or not await _within(QUIET_SECONDS, self._changed)
 
     async def _work(self, request: Request, preview: bool) -> SomeFrame:
-        job = Job(urgent=preview)
+        job = Job(urgent=True) if preview else Job(patient_after=LONG_SECONDS)
         # A quick preview is painted even if the hand has moved on, or a drag would show nothing.
         self._job, self._job_gives_way = job, not preview
 

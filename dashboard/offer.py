@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from dashboard.limits import MOST_NETWORK_ROWS, MOST_SIMULATED, MOST_TREE_ROWS
 from photoz_core.catalog import Catalog
 from photoz_core.errors import InputError
 from photoz_core.experiment.applicability import is_survey
@@ -13,11 +14,6 @@ from photoz_core.experiment.recipes import FileReference
 from photoz_core.experiment.settings import Experiment
 from photoz_core.experiment.sources import NAMED, resolve
 from photoz_core.simulation import Survey
-
-# A browser can ask for about this much: a few gigabytes, and under a minute.
-MOST_SIMULATED = 2_000_000
-MOST_TREE_ROWS = 150_000_000
-MOST_NETWORK_ROWS = 10_000_000
 
 
 @dataclass

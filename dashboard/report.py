@@ -39,6 +39,7 @@ body {{ font: 15px/1.45 {theme.FONT}; max-width: 1240px; margin: 2em auto; paddi
 h2 {{ margin: 2em 0 0; border-top: {theme.RULE}; padding-top: 1em; }}
 h3 {{ margin-bottom: 0; }}
 td:last-child {{ white-space: nowrap; }}
+table {{ margin-bottom: 1.5em; }}
 pre {{ white-space: pre-wrap; font-size: 13px; }}
 .panels {{ display: flex; flex-wrap: wrap; gap: 8px; margin-top: 10px; }}
 {summary.STYLE}"""
@@ -72,7 +73,8 @@ class Report:
 
     def settings(self, experiment: Experiment) -> None:
         self.text("Settings", "h2")
-        changes = experiment.changes().items()
+        always = {name: getattr(experiment, name) for name in ("estimator", "seed")}
+        changes = (experiment.changes() | always).items()
         self.text(", ".join(KNOBS[name].describe(_named(value)) for name, value in changes))
 
     def html(self) -> str:
@@ -170,7 +172,8 @@ def plan_page(plan: Plan, followup: Followup | None) -> str:
     def figures(panels: Iterable[tuple[Chart, Drawing]], width: int = 560) -> None:
         panels = list(panels)
         report.figures((still(*panel, scope.simulated) for panel in panels), width)
-        report.text(" ".join(f"{chart.title}. {chart.reading}" for chart, _ in panels))
+        for chart, _ in panels:
+            report.text(f"{chart.title}: {chart.reading}")
 
     report.markup(campaigns.headline(plan))
     figures([(campaigns.map_chart(scope), campaigns.draw_map(plan))], 900)

@@ -1,12 +1,10 @@
 """The frame around the pages."""
 
-import gc
 import logging
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any
 
-import holoviews as hv
 import panel as pn
 import panel_material_ui as pmui
 from tornado.websocket import WebSocketClosedError
@@ -14,18 +12,18 @@ from tornado.websocket import WebSocketClosedError
 from dashboard import theme
 from dashboard.browser import Tab
 from dashboard.offer import Offer
-from dashboard.pages.compare import Compare
 from dashboard.pages.explore import Explore
-from dashboard.pages.explore.frames import Composer
-from dashboard.pages.explore.view import View
-from dashboard.pages.plan import PlanPage
-from dashboard.pages.your_data import YourData
 from dashboard.panel_tuning import unlink_busy, without_debounce
-from dashboard.plots import density_plot
-from photoz_core.experiment import runner
-from photoz_core.experiment.settings import ESTIMATOR_LABELS, Experiment
+from photoz_core.experiment.settings import Experiment
 
 TITLE = "Photo-z Lab"
+# Each page's module and class. They are imported late, which the first visitor gains by.
+LATER_PAGES = {
+    "Compare": ("dashboard.pages.compare", "Compare"),
+    "Plan": ("dashboard.pages.plan", "PlanPage"),
+    "Your data": ("dashboard.pages.your_data", "YourData"),
+    "Learn": ("dashboard.pages.learn", "Learn"),
+}
 
 # Panel leaves a write unawaited when a tab closes in mid-frame, which is no fault of anyone's.
 logging.getLogger("asyncio").addFilter(
@@ -35,72 +33,77 @@ pn.config.respect_explicit_sizing = True
 pn.extension("mathjax")  # Bokeh's own copy, for subscripts on axes
 
 
-@cache
-def warm_up() -> None:
-    """Compile and import all that a page needs, before the first visitor has to wait for it."""
-    for estimator in ESTIMATOR_LABELS:
-        runner.warm_up(estimator)
-    runner.warm_up_remedies()
-    frame = Composer(Offer()).compose(View(Offer().opening), preview=True)
-    assert frame.result is not None
-    frame.result.forecast.to_dict()
-    hv.render(density_plot(frame.result), backend="bokeh")
-    # What exists now lives for good; sparing the collector from walking it avoids long stalls.
-    gc.collect()
-    gc.freeze()
+def page_class(name: str) -> Callable[..., Any]:
+    module, attribute = LATER_PAGES[name]
+    return getattr(import_module(module), attribute)
 
 
 def build_page(offer: Offer) -> Any:
     query = {
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
-    tab = without_debounce(Tab(margin=0, width=0, height=0))
-    offer = Offer(offer.files)  # this tab's own, which its uploads join
-    pages = _Pages(offer, tab, Explore(offer, query, tab))
-    page = pmui.Page(
-        title=TITLE,
-        header=[pages.menu, tab],
-        sidebar=[pages.sidebar],
-        main=[pages.main],
-        sidebar_width=300,
-        sidebar_resizable=False,
-        theme_config=theme.MATERIAL,
-        sx=theme.PAGE,
-        busy_indicator=None,
-    )
-    return unlink_busy(page)
+    # This tab's own offer, which its uploads join.
+    return _Pages(Offer(offer.files), query).page
 
 
 class _Pages:
     """Each page is built when it is first opened, and only hidden when another is."""
 
-    def __init__(self, offer: Offer, tab: Tab, explore: Explore) -> None:
-        self._explore = explore
-        self._builders: dict[str, Callable[[], Any]] = {
-            "Explore": lambda: explore,
-            "Compare": lambda: Compare(offer, tab, explore.experiment, self._open_in_explore),
-            "Plan": lambda: PlanPage(offer, tab, explore.experiment, self._open_in_explore),
-            "Your data": lambda: YourData(offer, tab, explore.experiment, self._open_in_explore),
-        }
-        self._built: dict[str, tuple[Any, Any]] = {}
-        self.sidebar, self.main = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
-        self.menu = pmui.RadioButtonGroup(
-            options=list(self._builders), sx=theme.MENU, align="center", margin=(0, 40)
+    def __init__(self, offer: Offer, query: Mapping[str, str]) -> None:
+        self._offer, self._query = offer, query
+        self._tab = without_debounce(Tab(margin=0, width=0, height=0))
+        self._built: dict[str, Any] = {}
+        self._sidebars: dict[str, Any] = {}
+        self._sidebar, self._main = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
+        self._menu = pmui.RadioButtonGroup(
+            options=["Explore", *LATER_PAGES],
+            value="Learn" if "lesson" in query else "Explore",
+            sx=theme.MENU,
+            align="center",
+            margin=(0, 16),
         )
-        self.menu.param.watch(lambda event: self._show(event.new), "value")
-        self._show("Explore")
+        self._menu.param.watch(lambda _: self._show(), "value")
+        self.page = unlink_busy(
+            pmui.Page(
+                title=TITLE,
+                header=[self._menu, self._tab],
+                sidebar=[self._sidebar],
+                main=[self._main],
+                sidebar_width=300,
+                sidebar_resizable=False,
+                theme_config=theme.MATERIAL,
+                sx=theme.PAGE,
+                busy_indicator=None,
+            )
+        )
+        self._show()
 
-    def _show(self, name: str) -> None:
+    def _page(self, name: str) -> Any:
         if name not in self._built:
-            page = self._builders[name]()
-            self._built[name] = pn.Column(*page.sidebar, sizing_mode="stretch_width"), page.main
-            for holder, part in zip((self.sidebar, self.main), self._built[name], strict=True):
-                holder.append(part)
-        for other, parts in self._built.items():
-            for part in parts:
-                part.visible = other == name
+            self._built[name] = page = self._build(name)
+            self._sidebars[name] = pn.Column(*page.sidebar, sizing_mode="stretch_width")
+            self._sidebar.append(self._sidebars[name])
+            self._main.append(page.main)
+        return self._built[name]
+
+    def _build(self, name: str) -> Any:
+        if name == "Explore":
+            return Explore(self._offer, self._query, self._tab)
+        if name == "Learn":
+            return page_class(name)(self._tab, self._open_in_explore, self._query.get("lesson", ""))
+        return page_class(name)(self._offer, self._tab, self._explored, self._open_in_explore)
+
+    def _show(self) -> None:
+        self.page.sidebar_open = bool(self._page(self._menu.value).sidebar)
+        for name, page in self._built.items():
+            page.main.visible = self._sidebars[name].visible = name == self._menu.value
+
+    def _explored(self) -> Experiment:
+        explore = self._built.get("Explore")
+        return explore.experiment() if explore else self._offer.opening
 
     def _open_in_explore(self, experiment: Experiment, *, stay: bool = False) -> None:
+        self._page("Explore").open(experiment)
         if not stay:
-            self.menu.value = "Explore"
-        self._explore.open(experiment)
+            self._menu.value = "Explore"
+        self._show()

@@ -1,6 +1,7 @@
 """Independent pieces of work: on this computer, or on a Dask cluster while one is connected."""
 
 import pickle
+import re
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -59,12 +60,14 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError('A scheduler needs Dask; install it with pip install ".[dask]".') from None
-    try:
-        client = Client(address.strip() or ":", timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    client = None
+    if re.fullmatch(r"((tcp|tls|wss?|ucx)://)?[^/]+:\d+/?", address.strip()):
+        with suppress(OSError, ValueError):
+            client = Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+    if client is None:
         raise InputError(
-            f"No Dask scheduler answers at '{address}'; give an address like tcp://HOST:8786."
-        ) from None
+            f"No Dask scheduler answers at '{address}'; give one like tcp://HOST:8786."
+        )
     ours = version("photoz-lab")
     theirs = client.run(version, "photoz-lab", on_error="return")
     if any(each != ours for each in theirs.values()):
@@ -114,7 +117,7 @@ def _in_order(futures: Iterator[Any], ahead: Callable[[], int]) -> Iterator[Any]
 def _awaited(future: Any, ahead: Callable[[], int]) -> Any:
     job = current_job()
     while not future.done():
-        job.report(*(job.progress if ahead() else ("Waiting for a worker", 0)))
+        job.report("Working" if ahead() else "Waiting for a worker", job.progress[1])
         with suppress(TimeoutError):
             future.exception(timeout=0.5)
     return future.result()

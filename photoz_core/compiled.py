@@ -25,10 +25,17 @@ def inlined(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
+def is_compiled_by(call: Callable[[], object]) -> bool:
+    """Whether the call found a kernel missing from numba's cache."""
+    with event.install_recorder("numba:compile") as recorder:
+        call()
+    return bool(recorder.buffer)
+
+
 @contextmanager
 def announce_compiling(tell: Callable[[str], None]) -> Iterator[None]:
     """Say so, once, if one of our kernels is not yet in numba's cache."""
-    messages = ["Compiling for this computer; that takes about a minute, and only once."]
+    messages = ["Compiling for this computer: up to a minute, and each part only once."]
 
     class Listener(event.Listener):
         def on_start(self, started: Any) -> None:

@@ -1,5 +1,6 @@
 """Threads, progress and cancellation for work in flight."""
 
+import math
 import os
 import sys
 import threading
@@ -30,7 +31,8 @@ def patient_threads(count: int) -> ThreadPoolExecutor:
 
 # Long enough to span the gaps in a drag, and the final fit after it.
 _URGENT_SECONDS = 0.8
-_PATIENT_SECONDS = 5
+# In a class somebody is always dragging, so a patient job stands still only so long at a time.
+_REST_SECONDS, _WORK_SECONDS = 2.0, 0.5
 _CORES = cpu_count()
 _HELPERS = ThreadPoolExecutor(_CORES, thread_name_prefix="photoz")
 # Apart, because a patient helper keeps its thread while it stands still.
@@ -50,6 +52,7 @@ class Job:
     threads: how many share the work; by default `PHOTOZ_THREADS`, or else every core.
     on_progress: called with the name of the current stage and the share of it that is done.
     urgent, patient: a patient job stands still for a while whenever an urgent one has been at work.
+    patient_after: the seconds after which a job that is still going becomes patient.
     """
 
     _urgent_until = 0.0
@@ -61,10 +64,12 @@ class Job:
         on_progress: Callable[[str, float], None] | None = None,
         urgent: bool = False,
         patient: bool = False,
+        patient_after: float = math.inf,
     ) -> None:
         self.threads = threads or _default_threads()
         self.on_progress, self._urgent, self.patient = on_progress, urgent, patient
         self.progress, self._round = ("Working", 0.0), ""
+        self._patient_from, self._rest_until = time.monotonic() + patient_after, 0.0
         # An array, so that a compiled loop can watch it without the GIL.
         self.stop_flag = np.zeros(1, np.uint8)
 
@@ -79,9 +84,19 @@ class Job:
         now = time.monotonic()
         if self._urgent:
             Job._urgent_until = now + _URGENT_SECONDS
-        while self.patient and time.monotonic() < min(Job._urgent_until, now + _PATIENT_SECONDS):
-            self.check()
-            time.sleep(0.05)
+        if not self.patient and now > self._patient_from:
+            self.patient = True
+        if self.patient and now < Job._urgent_until:
+            if now > self._rest_until + _WORK_SECONDS:
+                self._rest_until = now + _REST_SECONDS
+            while time.monotonic() < min(Job._urgent_until, self._rest_until):
+                self.check()
+                time.sleep(0.05)
+
+    def follow(self, other: "Job") -> None:
+        """While waiting for the other's work, show its progress."""
+        self.check()
+        self.progress = other.progress
 
     def report(self, stage: str, share: float) -> None:
         self._take_turn()

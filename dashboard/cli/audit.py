@@ -52,7 +52,12 @@ def execute(options: argparse.Namespace) -> None:
     try:
         with progress(options.scheduler):
             audits = [
-                audit(file, options.truth, stream=is_large(file), **settings)
+                audit(
+                    file,
+                    options.truth,
+                    stream=bool(options.scheduler) or is_large(file),
+                    **settings,
+                )
                 for file in options.posteriors
             ]
     except NeedsTruth as lack:

@@ -136,7 +136,8 @@ def _opened(source: str, columns: Any, streaming: argparse.Namespace | None) -> 
 
     if streaming is None or getattr(streaming, "matched_control", False):
         return resolve(source, columns)
-    if streaming.chunk_rows is not None or is_large_catalog(source, columns):
+    asked = streaming.chunk_rows is not None or streaming.scheduler is not None
+    if asked or is_large_catalog(source, columns):
         return read_in_chunks(source, columns=columns, rows=streaming.chunk_rows)
     return resolve(source, columns)
 

@@ -96,18 +96,23 @@ def execute(options: argparse.Namespace) -> None:
         print_json({**finished.to_dict(), "next_spectra": followup and followup.to_dict()})
     else:
         _print(finished)
-        print("", *filter(None, [followup]), *finished.notes, sep="\n")
+        hint = "Describe the spectra in hand with --train-size and --train-mag-max."
+        print("", *([followup, hint] if followup else []), *finished.notes, sep="\n")
 
 
 def _print(plan: "Plan") -> None:
     from photoz_core.planning import wording
+
+    def label(size: int, limit: float) -> str:
+        cell = plan.cells[size, limit]
+        return f"{wording.cell_label(cell)}, {wording.price(cell)}" if cell.status else ""
 
     scope, grid = plan.scope, plan.scope.grid
     print(f"{plan.sentence}\n\n{scope.name}{' (simulated)' * scope.simulated}: {wording.MAP_KEY}\n")
     print_table(
         [f"{scope.band} <", *(f"{size:,}" for size in grid.sizes)],
         *(
-            [f"{limit:g}", *(wording.cell_label(plan.cells[size, limit]) for size in grid.sizes)]
+            [f"{limit:g}", *(label(size, limit) for size in grid.sizes)]
             for limit in reversed(grid.magnitudes)
         ),
     )

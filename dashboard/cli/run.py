@@ -39,6 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     with progress(options.scheduler):
         request = Request.of(options, streams=True)
+        if isinstance(request.experiment.target, str | None) and (
+            options.scheduler or options.chunk_rows
+        ):
+            raise InputError("Only a Parquet target is streamed or spread; name one with --target.")
         paths = {
             name: [
                 checked_destination(path, endings, request.inputs)

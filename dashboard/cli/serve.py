@@ -1,58 +1,105 @@
 """Start the dashboard."""
 
 import argparse
+import gc
+import os
+import secrets
+from typing import Any
 
 from dashboard.cli.console import tell
 from dashboard.cli.flags import add_mapping_flag, load_mapping, read_file
+from dashboard.limits import CACHE_MEGABYTES
 from photoz_core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+PASSWORD = "PHOTOZ_PASSWORD"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="Catalogues to offer.")
     parser.add_argument("--port", type=int, default=5006, metavar="N", help="Default: 5006.")
-    parser.add_argument(
+    parser.add_argument("--show", action="store_true", help="Open a browser.")
+    add_mapping_flag(parser, "--mapping", "the files")
+    group = parser.add_argument_group("serving a class", f"If {PASSWORD} is set, it is asked for.")
+    group.add_argument(
         "--address", default=LOOPBACK, metavar="A", help="Default: this computer only."
     )
-    parser.add_argument(
+    group.add_argument(
         "--allow-origin",
         action="append",
         default=[],
         metavar="HOST:PORT",
         help="Another name under which browsers reach this server.",
     )
-    add_mapping_flag(parser, "--mapping", "the files")
-    parser.add_argument("--show", action="store_true", help="Open a browser.")
+    group.add_argument("--processes", type=int, default=1, metavar="N", help="Default: 1.")
+    group.add_argument(
+        "--cache",
+        type=int,
+        default=CACHE_MEGABYTES,
+        metavar="MB",
+        help=f"For results that users share, in each process. Default: {CACHE_MEGABYTES}.",
+    )
 
 
 def execute(options: argparse.Namespace) -> None:
+    _check(options)
+    gc.disable()  # it would only walk the imported modules again and again
+    from dashboard import starting
     from dashboard.offer import offer_catalogs
     from photoz_core.compiled import announce_compiling
+    from photoz_core.jobs import Job
 
+    with announce_compiling(tell):
+        # Threads would not survive being copied into several processes.
+        with Job(threads=1 if options.processes > 1 else None).active():
+            columns = load_mapping(options.mapping)
+            offer = offer_catalogs(
+                [read_file(path, columns) for path in dict.fromkeys(options.files)]
+            )
+            if starting.must_compile():
+                starting.warm_up()
+        gc.freeze()
+        gc.enable()
+        server = _listening(offer, options)
+        starting.start(offer, options.cache)
+        server.start()
+        server.io_loop.start()
+
+
+def _check(options: argparse.Namespace) -> None:
     if not 0 < options.port < 2**16:
         raise InputError(f"There is no port {options.port}; give --port a number up to 65535.")
-    with announce_compiling(tell):
-        offer = offer_catalogs(
-            [
-                read_file(path, load_mapping(options.mapping))
-                for path in dict.fromkeys(options.files)
-            ]
-        )
-        import panel as pn
+    if options.cache < 0:
+        raise InputError("A cache cannot be smaller than nothing; give --cache 0 or more.")
+    most = 64 if hasattr(os, "fork") else 1
+    if not 1 <= options.processes <= most:
+        raise InputError(f"Give --processes from 1 to {most} on this system.")
+    if os.environ.get(PASSWORD) == "":
+        raise InputError(f"{PASSWORD} is set but empty; give it a password, or unset it.")
 
-        from dashboard import shell
 
-        shell.warm_up()
+def _listening(offer: Any, options: argparse.Namespace) -> Any:
+    """With several processes, this returns in each of them."""
+    import panel as pn
+    from tornado.process import task_id
+
+    from dashboard import shell
+
     hosts = dict.fromkeys(["localhost", LOOPBACK, options.address])
+    password = os.environ.get(PASSWORD)
     try:
         server = pn.serve(
             lambda: shell.build_page(offer),
             port=options.port,
             address=options.address,
             websocket_origin=[f"{host}:{options.port}" for host in hosts] + options.allow_origin,
+            num_procs=options.processes,
+            basic_auth=password,
+            cookie_secret=secrets.token_urlsafe(32),
+            # Otherwise a session could be opened without passing the login page.
+            sign_sessions=True,
+            secret_key=secrets.token_bytes(32),
             title=shell.TITLE,
-            show=options.show,
             start=False,
             verbose=False,
         )
@@ -61,6 +108,20 @@ def execute(options: argparse.Namespace) -> None:
             f"Cannot listen on {options.address}:{options.port} ({error.strerror}); "
             "choose another --port or --address."
         ) from None
-    tell(f"{shell.TITLE} is at http://{options.address}:{options.port} (Ctrl+C stops it).")
-    server.start()
-    server.io_loop.start()
+    except ValueError:
+        raise InputError("Give --allow-origin as HOST or HOST:PORT, without http://.") from None
+    if not task_id():
+        _announce(options, bool(password))
+        if options.show:
+            server.io_loop.add_callback(server.show, "/")
+    return server
+
+
+def _announce(options: argparse.Namespace, guarded: bool) -> None:
+    local = options.address in (LOOPBACK, "localhost", "::1")
+    place = [*options.allow_origin, f"{options.address}:{options.port}"][-1 if local else 0]
+    tell(f"Photo-z Lab is at http://{place} (Ctrl+C stops it).")
+    if options.address in ("0.0.0.0", "::") and not options.allow_origin:
+        tell("Other computers' pages will stay empty until --allow-origin names this one.")
+    if not (local or guarded):
+        tell(f"Anyone who can reach it can use it and its catalogues, unless {PASSWORD} is set.")

@@ -100,10 +100,9 @@ class Logarithmic(Control):
 class Amount(Control):
     def __init__(self, knob: Knob, listener: Listener) -> None:
         decimals = max(0, -math.floor(math.log10(knob.step)))
-        widget = pmui.FloatSlider(step=knob.step, format="0", **_slider_options(knob))
-        if knob.unit:
-            unit = "%%" if knob.unit == "%" else f" {knob.unit}"
-            widget.format = PrintfTickFormatter(format=f"%.{decimals}f{unit}")
+        unit = "%%" if knob.unit == "%" else f" {knob.unit}".rstrip()
+        form = PrintfTickFormatter(format=f"%.{decimals}f{unit}")
+        widget = pmui.FloatSlider(step=knob.step, format=form, **_slider_options(knob))
         super().__init__((knob,), widget, listener)
 
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def map_chart(scope: Scope) -> Chart:
     grid = scope.grid
     return Chart(
         title="Campaigns",
-        reading=f"{wording.MAP_KEY} The box marks the answer.",
+        reading=f"{wording.MAP_KEY} An answer is boxed.",
         layers={
             "cells": Raster(
                 cmap=list(_SHADES),
@@ -47,6 +47,7 @@ def map_chart(scope: Scope) -> Chart:
             "boundary": Line(color="#0b6b4b", line_width=4),
             "answer": Line(color=_INK, line_width=2),
             "ratios": Words(text_color=_INK, text_font_size="13px"),
+            "costs": Words(text_color=_INK, text_font_size="10px"),
             "draws": Words(text_color=_INK, text_font_size="10px"),
             "untested": Words(text_color=theme.GUIDE, text_font_size="10px"),
         },
@@ -78,7 +79,6 @@ def draw_map(plan: Plan) -> Drawing:
         x, y = np.reshape([_position(grid, place) for place in texts], (-1, 2)).T
         return labels(x, y + lift, list(texts.values()))
 
-    repeated = {c.place: f"{c.passes} of {c.draws} pass" for c in tested if c.draws > 1}
     layers = {
         # HoloViews needs an image of at least two pixels each way.
         "cells": pixels(shades.repeat(2, 0).repeat(2, 1), across, up),
@@ -87,13 +87,16 @@ def draw_map(plan: Plan) -> Drawing:
             *((across, (y + 0.5, y + 0.5)) for y in range(rows)),
         ),
         "boundary": segments(*_boundary(plan)),
-        "ratios": words({c.place: wording.cell_label(c) for c in tested}, 0.1),
-        "draws": words(repeated, -0.2),
+        "ratios": words({c.place: wording.cell_label(c) for c in tested}, 0.24),
+        "costs": words({c.place: wording.price(c) for c in tested}, -0.05),
+        "draws": words(
+            {c.place: f"{c.passes} of {c.draws} pass" for c in tested if c.draws > 1}, -0.27
+        ),
         "untested": words({p: "not testable" for p, c in plan.cells.items() if c.problem}, 0),
     }
     if plan.answer:
         x, y = _position(grid, plan.answer.place)
-        corners = 0.44 * np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]], np.float32)
+        corners = 0.46 * np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]], np.float32)
         layers["answer"] = {"x": x + corners[0], "y": y + corners[1]}
     return Drawing(layers=layers)
 

@@ -1,26 +1,31 @@
 """A figure is described once, as a `Chart` of styled layers, and a `Drawing` gives its numbers.
 
-`Chart.figure` makes the HoloViews object. `LiveChart` makes it once, and from then on writes each
+`Chart.figure` makes the HoloViews object. `LiveChart` renders it once, and then writes each
 drawing straight into Bokeh's data sources, which is five times quicker than a DynamicMap.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+import json
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
-from weakref import WeakMethod
 
 import holoviews as hv
 import holoviews.plotting.bokeh
 import numpy as np
+from bokeh.core.serialization import Deserializer, Serializer
 from bokeh.models import BoxSelectTool
 from numpy.typing import ArrayLike
 
 from photoz_core.arrays import Floats
+from photoz_core.memory import lazy
 
 Span = tuple[float, float]
 Columns = dict[str, Any]
-Hook = Callable[[Any, Any], None]
+
+_COPIES = itertools.count()
 
 hv.renderer("bokeh").webgl = False  # slower than the plain canvas on computers without a GPU
 
@@ -128,29 +133,41 @@ class Chart:
     zoomable: bool = False
     selectable: bool = False
 
-    def figure(self, drawing: Drawing, hook: Callable[[str, Any, Any], None] | None = None) -> Any:
-        """`hook(name, plot, element)` is called for each layer as it is rendered."""
+    def figure(self, drawing: Drawing) -> Any:
         tools = ["pan", "wheel_zoom", "box_zoom", "reset", "save"] if self.zoomable else ["save"]
         common = {"default_tools": tools, "backend": "bokeh"}
         elements = [
             layer.element(drawing.layers.get(name, layer.empty)).opts(
-                **({"show_legend": bool(layer.label)} if not isinstance(layer, Words) else {}),
-                hooks=[partial(hook, name)] if hook else [],
+                **({} if isinstance(layer, Words) else {"show_legend": bool(layer.label)}),
                 **layer.style,
                 **common,
             )
             for name, layer in self.layers.items()
         ]
+        # HoloViews keeps every hook for good, so this one must not hold on to the chart.
+        finish = partial(
+            _finish, self.borders, self.selectable, self.options.get("show_frame", True)
+        )
         options = {
             "title": "",
             "responsive": True,
             "shared_axes": False,
             "autohide_toolbar": True,
             "active_tools": ["box_zoom", "wheel_zoom"] if self.zoomable else [],
-            "hooks": [self._finish],
+            "hooks": [finish],
             **self.options_for(drawing),
         }
         return hv.Overlay(elements).opts(**options, **common)
+
+    def blank_plot(self) -> Any:
+        """A new Bokeh plot, as a copy of the first, which is far quicker than rendering again."""
+        renamed = re.sub(r'("id": "[^"]+)', rf"\1-{next(_COPIES)}", self._rendered)
+        return Deserializer().deserialize(json.loads(renamed))
+
+    @lazy
+    def _rendered(self) -> str:
+        plot = hv.render(self.figure(Drawing()), backend="bokeh")
+        return json.dumps(Serializer(deferred=False).encode(plot))
 
     def options_for(self, drawing: Drawing) -> dict[str, Any]:
         given = {
@@ -160,36 +177,34 @@ class Chart:
         }
         return {"xlim": (0, 1), "ylim": (0, 1), **self.options, **given}
 
-    def _finish(self, plot: Any, _: Any) -> None:
-        figure = plot.state
-        sides = (f"min_border_{side}" for side in ("left", "bottom", "right", "top"))
-        figure.update(toolbar_inner=True, **dict(zip(sides, self.borders, strict=True)))
-        figure.toolbar.logo = None
-        if self.selectable:  # it selects no glyph, and only reports its box
-            figure.add_tools(brush := BoxSelectTool(renderers=[]))
-            figure.toolbar.active_drag = brush
-        if not self.options.get("show_frame", True):
-            figure.outline_line_color = None
-        if figure.legend:
-            figure.legend.update(orientation="horizontal", padding=2, margin=2, click_policy="none")
-            figure.legend.border_line_width = 0
+
+def _finish(borders: Sequence[int], selectable: bool, framed: bool, plot: Any, _: Any) -> None:
+    figure = plot.state
+    sides = (f"min_border_{side}" for side in ("left", "bottom", "right", "top"))
+    figure.update(toolbar_inner=True, **dict(zip(sides, borders, strict=True)))
+    figure.toolbar.logo = None
+    if selectable:  # it selects no glyph, and only reports its box
+        figure.add_tools(brush := BoxSelectTool(renderers=[]))
+        figure.toolbar.active_drag = brush
+    if not framed:
+        figure.outline_line_color = None
+    if figure.legend:
+        figure.legend.update(orientation="horizontal", padding=2, margin=2, click_policy="none")
+        figure.legend.border_line_width = 0
 
 
 class LiveChart:
-    """A chart on a page. A drawing given before the page is rendered is shown once it is."""
+    """A chart on a page, whose Bokeh model is `plot`."""
 
-    def __init__(self, chart: Chart, on_render: Callable[[Any], None] | None = None) -> None:
-        self.chart, self._on_render = chart, on_render
-        self._sources: dict[str, Any] = {}
-        self._plot: Any = None
+    def __init__(self, chart: Chart, drawing: Drawing | None = None) -> None:
+        self.chart, self.plot = chart, chart.blank_plot()
+        sources = (renderer.data_source for renderer in self.plot.renderers)
+        self._sources = dict(zip(chart.layers, sources, strict=True))
         self._wanted = self._shown = Drawing()
-        figure = chart.figure(Drawing(), _weakly(self._catch_source))
-        self.figure = figure.opts(hooks=[chart._finish, _weakly(self._catch_plot)], backend="bokeh")
+        self.draw(drawing or self._shown)
 
     def draw(self, drawing: Drawing, *, hold_still: bool = False) -> None:
         self._wanted = drawing
-        if self._plot is None:
-            return
         if hold_still:
             drawing = replace(drawing, ylim=self._shown.ylim)
         shown, self._shown = self._shown, drawing
@@ -198,16 +213,16 @@ class LiveChart:
             if not _same(columns, shown.layers.get(name, layer.empty)):
                 self._sources[name].data = layer.source_data(columns)
         for axis, limits, old in (
-            (self._plot.x_range, drawing.xlim, shown.xlim),
-            (self._plot.y_range, drawing.ylim, shown.ylim),
+            (self.plot.x_range, drawing.xlim, shown.xlim),
+            (self.plot.y_range, drawing.ylim, shown.ylim),
         ):
             if limits and limits != old:
                 start, end = limits
                 axis.update(start=start, end=end, reset_start=start, reset_end=end)
         if drawing.xlabel and drawing.xlabel != shown.xlabel:
-            self._plot.xaxis.axis_label = drawing.xlabel
+            self.plot.xaxis.axis_label = drawing.xlabel
         if drawing.ylabel and drawing.ylabel != shown.ylabel:
-            self._plot.yaxis.axis_label = drawing.ylabel
+            self.plot.yaxis.axis_label = drawing.ylabel
 
     def settle(self) -> None:
         """Rescale what was held still."""
@@ -215,29 +230,8 @@ class LiveChart:
 
     def zoom(self, x: Span, y: Span) -> None:
         """Show part of the chart; its reset tool still goes back to the drawing's limits."""
-        if self._plot is not None:
-            self._plot.x_range.update(start=x[0], end=x[1])
-            self._plot.y_range.update(start=y[0], end=y[1])
-
-    def _catch_source(self, name: str, plot: Any, _: Any) -> None:
-        self._sources[name] = plot.handles["source"]
-
-    def _catch_plot(self, plot: Any, _: Any) -> None:
-        self._plot, self._shown = plot.state, Drawing()
-        self.draw(self._wanted)
-        if self._on_render:
-            self._on_render(self._plot)
-
-
-def _weakly(method: Callable[..., None]) -> Callable[..., None]:
-    """HoloViews keeps every hook for good, and would keep the user's page and uploads with it."""
-    reference = WeakMethod(method)
-
-    def call(*arguments: Any) -> None:
-        if alive := reference():
-            alive(*arguments)
-
-    return call
+        self.plot.x_range.update(start=x[0], end=x[1])
+        self.plot.y_range.update(start=y[0], end=y[1])
 
 
 def _same(first: Columns, second: Columns) -> bool:

@@ -1,5 +1,7 @@
 """z_phot against z_spec, with a histogram along each axis."""
 
+from typing import Any
+
 import contourpy
 import datashader
 import numpy as np
@@ -105,8 +107,10 @@ def draw_density(
     return Drawing(layers=layers, xlim=whole, ylim=whole)
 
 
-def draw_above(galaxies: Scores, training_z: Floats, span: Span) -> Drawing:
-    samples = {"target": (galaxies.z_spec, galaxies.weight), "training": (training_z, None)}
+def draw_above(galaxies: Scores, training_z: Floats | None, span: Span) -> Drawing:
+    samples: dict[str, Any] = {"target": (galaxies.z_spec, galaxies.weight)}
+    if training_z is not None:
+        samples["training"] = training_z, None
     return Drawing(layers=_histograms(samples, span), xlim=span)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from bokeh.palettes import Inferno256
@@ -35,6 +36,7 @@ _TRENDS = {
 }
 
 
+@cache
 def trend_chart(metric: str, xlabel: str) -> Chart:
     title, reading, _ = _TRENDS[metric]
     return Chart(

@@ -70,7 +70,7 @@ def _draw_gain(gain: Gain) -> Drawing:
         gain.at_random.mean(axis=0)[1:],
         gain.chosen.mean(),
     )
-    span, curve = (0, 1.05 * numbers[-1]), points(numbers, at_random)
+    span, curve = (0, 1.12 * numbers[-1]), points(numbers, at_random)
     layers = {
         "level": points(span, (chosen, chosen)),
         "curve": curve,

@@ -1,13 +1,14 @@
 """The verdict and the tiles of numbers, as HTML."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from dashboard import theme
 from photoz_core.auditing import Audit
 from photoz_core.diagnostics import Verdict
+from photoz_core.diagnostics.diagnosed import Diagnosed
 from photoz_core.diagnostics.verdict import Check
 from photoz_core.experiment.result import Result
 
@@ -97,11 +98,29 @@ def chip(text: str, kind: str = "") -> str:
     return f'<span class="chip {kind}">{escape(text)}</span>'
 
 
-def tiles(result: Result, pinned: Result | None = None) -> str:
+def metric_tiles(
+    judged: Diagnosed, pinned: Diagnosed | None, only: Sequence[str] = (), against: str = ""
+) -> list[str]:
     """With a pinned result, each tile also shows the change from it."""
-    judgement = result.diagnosis.judgement
+    judgement = judged.diagnosis.judgement
     checks = {"pit_ks": judgement.ks, "marginal_peak": judgement.marginal}
-    cells = [_metric_tile(tile, result, pinned, checks.get(tile.metric)) for tile in TILES]
+    shown = (tile for tile in TILES if tile.metric in only or not only)
+    return [_metric_tile(tile, judged, pinned, checks.get(tile.metric), against) for tile in shown]
+
+
+def tile_row(cells: Iterable[str]) -> str:
+    return f'<div class="tiles">{"".join(cells)}</div>'
+
+
+def tiles(
+    result: Result,
+    pinned: Result | None = None,
+    only: Sequence[str] = (),
+    against: str = "on pinned",
+) -> str:
+    cells = metric_tiles(result, pinned, only, "by remedy" if pinned is result.before else against)
+    if only:
+        return tile_row(cells)
     counts = f"{_count(result.n_train)} / {_count(result.n_test)}"
     exact = f"{result.n_train:,} training and {result.n_test:,} test galaxies"
     hint = (
@@ -111,7 +130,7 @@ def tiles(result: Result, pinned: Result | None = None) -> str:
         else f"KS of their n(z): {result.redshift_ks:.3f}"
     )
     cells.append(tile("sizes", "Training / test", counts, hint, exact))
-    return f'<div class="tiles">{"".join(cells)}</div>'
+    return tile_row(cells)
 
 
 def table(results: Mapping[str, Result | Audit]) -> str:
@@ -141,9 +160,11 @@ def html_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return f'<table class="results">{"".join(lines)}</table>'
 
 
-def _metric_tile(kind: Tile, result: Result, pinned: Result | None, check: Check | None) -> str:
+def _metric_tile(
+    kind: Tile, result: Diagnosed, pinned: Diagnosed | None, check: Check | None, against: str
+) -> str:
     value = getattr(result.metrics, kind.metric)
-    hint, against = kind.hint, "by remedy" if pinned is result.before else "on pinned"
+    hint = kind.hint
     if pinned:
         change = _number(value - getattr(pinned.metrics, kind.metric), "+" + kind.form.lstrip("+"))
         hint = f'<span class="change">{change}</span> {against}'

@@ -65,7 +65,7 @@ def _means(shown: Showcase, requirement: Requirement) -> tuple[Chart, Drawing]:
         title="Error of each bin's mean redshift",
         reading="A bin passes if its whole bar is in the grey band, and fails if none of it is."
         if limit
-        else "Right at zero. This requirement sets no limit on it.",
+        else "Zero would be perfect. This requirement sets no limit on it.",
         layers={
             "allowed": Fill(color=theme.GUIDE, alpha=0.3),
             "zero": Line(color=theme.GUIDE, line_width=1),

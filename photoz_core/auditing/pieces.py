@@ -86,7 +86,7 @@ class Pieces:
                 raise InputError(f"{self.name} has no rows; give a table with one galaxy a row.")
             if self._files and claims.span is None:
                 claims.posteriors.edges = self._common_edges
-            self._notes |= dict.fromkeys(claims.notes)
+            self._notes |= dict.fromkeys((*table.remarks, *claims.notes))
             ids = _first_ids(table) if with_ids else None
             ids = id_type.cast(ids) if self._files else ids
             yield Piece(table.first_row, claims, self._redshifts(table, count), draws(count), ids)

@@ -35,8 +35,14 @@ _KNOWN: dict[tuple[object, ...], Extent] = {}
 
 def extent_of(experiment: Experiment) -> Extent:
     sources = {name: getattr(experiment, name) for name in ("band", *SOURCE_KNOBS)}
-    # By digest, so that what is remembered keeps no user's catalogue alive.
-    key = (experiment.bands, *(getattr(value, "digest", value) for value in sources.values()))
+    # So that what is remembered keeps no user's catalogue alive, and serves no other user's.
+    key = (
+        experiment.bands,
+        *(
+            (id(each), each.digest) if isinstance(each, Catalog) else each
+            for each in sources.values()
+        ),
+    )
     if (extent := _KNOWN.get(key)) is None:
         if len(_KNOWN) > MOST_REMEMBERED:
             _KNOWN.clear()

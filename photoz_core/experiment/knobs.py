@@ -21,6 +21,7 @@ class Knob:
     listing: for a knob of kind tuple, how its items are read and written.
     unset: what None means, such as "all"; a knob without it must have a value.
     slider: the part of `bounds` that a slider spans, where that is narrower.
+    linear: whether that slider is even, although all of its values are positive.
     why_not: given the experiment, the reason that this knob does not apply to it, if any.
     """
 
@@ -33,6 +34,7 @@ class Knob:
     bounds: tuple[float, float] | None = None
     slider: tuple[float, float] | None = None
     step: float = 1
+    linear: bool = False
     unit: str = ""
     choices: Mapping[str, str] | None = None
     listing: Listing | None = None
@@ -123,6 +125,14 @@ def knob(default: Any, label: str, help: str, **declaration: Any) -> Any:
     """A dataclass field that carries its `Knob`."""
     declaration.setdefault("kind", type(default))
     return field(default=default, metadata={"knob": Knob(label=label, help=help, **declaration)})
+
+
+class Checked:
+    """A frozen dataclass of knobs, whose values are checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for name, declared in knobs_of(type(self)).items():
+            object.__setattr__(self, name, declared.checked(getattr(self, name)))
 
 
 def knobs_of(settings: type) -> dict[str, Knob]:

@@ -64,6 +64,9 @@ PRESETS = {
     "gp-desert": Preset(
         "Paper B: redshift desert", _PAPER_B.replace(desert_removed=100, train_size=None)
     ),
+    "lsst": Preset(
+        "LSST, no shift", Experiment(catalog="lsst-y10", train_size=20_000, test_size=20_000)
+    ),
     "dc2": Preset("DC2, no shift", Experiment(catalog="dc2")),
     "sdss": Preset("SDSS, no shift", Experiment(catalog="sdss")),
     "bright-training": Preset(

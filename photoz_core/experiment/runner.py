@@ -14,10 +14,11 @@ from photoz_core.experiment.models import build_estimator
 from photoz_core.experiment.remedies import with_matched_noise, with_spectra, with_support
 from photoz_core.experiment.result import Result
 from photoz_core.experiment.settings import KNOBS, Experiment
+from photoz_core.experiment.sharing import COMMONS
 from photoz_core.experiment.sources import load_catalogs
 from photoz_core.experiment.spoiling import prepare_test, prepare_training
 from photoz_core.io import shipped_catalog
-from photoz_core.jobs import Job
+from photoz_core.jobs import Job, current_job
 from photoz_core.posteriors import Posteriors
 from photoz_core.selection import Split
 
@@ -27,12 +28,14 @@ Examiner = Callable[[Fitting, list[Catalog]], Diagnosis]
 
 def run(experiment: Experiment, *, preview: bool = False) -> Result:
     """A preview may use a lighter model and fewer galaxies; `Result.shortcuts` says which."""
-    return run_with(examine, experiment, preview=preview)
+    if not isinstance(experiment, Experiment):
+        raise InputError("Give run an Experiment, such as Experiment(catalog='dc2').")
+    make = partial(run_with, examine, experiment, preview=preview)
+    final = COMMONS.peek("final", experiment)
+    return final or COMMONS.recall("preview" if preview else "final", experiment, make)
 
 
 def run_with(examiner: Examiner, experiment: Experiment, *, preview: bool = False) -> Result:
-    if not isinstance(experiment, Experiment):
-        raise InputError("Give run an Experiment, such as Experiment(catalog='dc2').")
     catalog, target, notes = load_catalogs(experiment)
     warm_up_for(experiment)
     started = time.perf_counter()
@@ -79,7 +82,8 @@ def warm_up_remedies() -> None:
 
 
 def _rehearse(experiment: Experiment, size: int, *, preview: bool) -> None:
-    with Job().active():
+    current_job().report("Getting the estimator ready", 0)
+    with Job(threads=current_job().threads).active():
         catalog = shipped_catalog("sdss")[:size]
         split = split_for(experiment, catalog, None)
         run_split(examine, experiment, catalog, split, [], 0, preview=preview)

@@ -19,7 +19,7 @@ _ROUND_NUMBERS = sorted(
 
 
 def is_logarithmic(knob: Knob) -> bool:
-    return knob.bounds is not None and knob.bounds[0] > 0
+    return knob.bounds is not None and knob.bounds[0] > 0 and not knob.linear
 
 
 def span_of(knob: Knob, extent: Extent | None) -> tuple[float, float]:

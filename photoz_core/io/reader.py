@@ -151,6 +151,7 @@ def build_catalog(table: Table, mapping: ColumnMapping, sample: Table | None = N
             dropped=dropped,
             remarks=(
                 *(["These galaxies are simulated."] if simulated else []),
+                *table.remarks,
                 *band_notes(bands),
                 *([f"Filters: {', '.join(filters.values())}."] if filters else []),
                 *_column_notes(mapping),

@@ -34,12 +34,12 @@ def limits_for(source: str | Path | Upload) -> Limits:
 
 
 @contextmanager
-def open_bytes(source: str | Path | Upload) -> Iterator[tuple[str, BinaryIO]]:
+def open_bytes(source: str | Path | Upload, name: str = "") -> Iterator[tuple[str, BinaryIO]]:
     """The file's name and a seekable stream of its content, gunzipped if need be.
 
     Whatever a parser raises inside the block becomes an `InputError` of one sentence.
     """
-    name = source.name if isinstance(source, Upload) else Path(source).name
+    name = name or (source.name if isinstance(source, Upload) else Path(source).name)
     try:
         with ExitStack() as stack:
             stream = stack.enter_context(_opened(source))
@@ -87,7 +87,7 @@ def _opened(source: str | Path | Upload) -> BinaryIO:
         return io.BytesIO(source.data)
     path = Path(source).expanduser()
     if path.is_dir():
-        raise InputError(f"{path} is a folder without Parquet files; give a file inside it.")
+        raise InputError(f"{path} is a folder; give a catalogue file inside it.")
     if not path.is_file():
         raise InputError(f"There is no file {path}; check its name and folder.")
     return path.open("rb")

@@ -45,6 +45,7 @@ class Table:
     decimal: str = "."
     description: str = ""
     first_row: int = 0
+    remarks: tuple[str, ...] = ()
 
     def numbers(self, name: str) -> Floats:
         """Blank cells give NaN; any other text that is not a number is refused."""

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from photoz_core.experiment.knobs import knob, knobs_of
+from photoz_core.experiment.knobs import Checked, knob, knobs_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Costs:
+class Costs(Checked):
     """Every target is exposed for as long as the faintest needs. The defaults are assumptions."""
 
     hours: float = knob(
-        1.0, "Exposure", "The hours that a spectrum needs at the anchor magnitude.",
+        1.0, "Exposure in hours", "The hours that a spectrum needs at the anchor magnitude.",
         section="Cost", bounds=(0.001, 1000), slider=(0.1, 20), unit="h",
     )  # fmt: skip
     anchor: float = knob(
@@ -26,10 +26,6 @@ class Costs:
         25.0, "Failure rate", "The share of the targets, at random, that yield no redshift.",
         section="Cost", bounds=(0, 95), unit="%",
     )  # fmt: skip
-
-    def __post_init__(self) -> None:
-        for name, declared in COST_KNOBS.items():
-            object.__setattr__(self, name, declared.checked(getattr(self, name)))
 
     def targets(self, spectra: int) -> int:
         return round(spectra / (1 - self.failure_rate / 100))

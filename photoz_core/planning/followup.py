@@ -15,6 +15,7 @@ from photoz_core.errors import InputError
 from photoz_core.experiment.fitting import Fitting, split_for
 from photoz_core.experiment.runner import examine
 from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sharing import COMMONS
 from photoz_core.experiment.sources import load_catalogs, with_files_read
 from photoz_core.experiment.spoiling import prepare_test
 from photoz_core.files import checked_destination, writing
@@ -55,8 +56,8 @@ class Followup:
         )
         outcome = self.gain or "the target has too few true redshifts to simulate the gain"
         return (
-            f"After {start}, the next {len(magnitudes):,} go mostly to {low:.1f} < {self.band} < "
-            f"{high:.1f}; {outcome}."
+            f"Supposing {start} in hand, the next {len(magnitudes):,} go mostly to "
+            f"{low:.1f} < {self.band} < {high:.1f}; {outcome}."
         )
 
     def __repr__(self) -> str:
@@ -83,7 +84,11 @@ class Followup:
 
 def next_spectra(experiment: Experiment, count: int = 1000) -> Followup:
     """Rank the galaxies on the target's side and within its cuts, given the training set."""
-    checked_count(count)
+    make = partial(_followup, experiment, checked_count(count))
+    return COMMONS.recall(("next spectra", count), experiment, make)
+
+
+def _followup(experiment: Experiment, count: int) -> Followup:
     read = with_files_read(experiment).replace(remedy=None, matched_control=False, max_sigma=None)
     split = _split(read)
     source, limits = split.target, (read.target_mag_min, read.target_mag_max)

@@ -60,8 +60,8 @@ class Gain:
         change = f"in simulation they take the CRPS from {before:.4f} to {after:.4f}"
         if before - after < 2 * np.std(self.at_random[:, 0] - self.chosen, ddof=1):
             return f"{change}, which is within the noise"
-        if after > self.at_random[:, 1].mean():
-            return f"{change}, which random choice does with fewer"
+        if self.factor < 1.2:
+            return f"{change}, which is no clear gain over choosing at random"
         spread = f"{min(self.factors):.1f} to {max(self.factors):.1f} over {len(self.chosen)} draws"
         factor = f"{'over ' * self.bounded}{self.factor:.1f}"
         return f"{change}, for which random choice needs {factor} times as many ({spread})"

@@ -107,7 +107,7 @@ def _more_spectra(best: Experiment) -> Iterator[Change]:
         yield Change(lever=MORE, words=f"{more.train_size:,} spectra", without=best, with_it=more)
     elif size > 100:
         fewer = best.replace(train_size=max(size // MORE_SPECTRA, 100))
-        words = f"from {fewer.train_size:,} to {size:,} spectra"
+        words = f"going from {fewer.train_size:,} to {size:,}"
         yield Change(lever=MORE, words=words, without=fewer, with_it=best, backward=True)
 
 
@@ -158,7 +158,7 @@ def _removed_bands(best: Experiment, catalog: Catalog) -> Iterator[Change]:
     for name in catalog.bands[0], catalog.bands[-1]:
         if name != best.band and len(catalog.bands) > 2:
             fewer = best.replace(bands=[band for band in catalog.bands if band != name])
-            words = f"{name}, which is in use"
+            words = f"having {name}"
             yield Change(lever=BAND, words=words, without=fewer, with_it=best, backward=True)
 
 

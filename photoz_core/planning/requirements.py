@@ -19,8 +19,8 @@ QUANTITIES = {
     "sigma_nmad_centred": "centred scatter",
     "rms_error": "RMS of e",
     "rms": "RMS in z",
-    "median_error": "bias",
-    "bias": "mean error in z",
+    "median_error": "median bias",
+    "bias": "mean bias in z",
     "outlier_fraction": "outlier share",
     "three_sigma_outliers": "3σ outlier share",
     MEAN_Z: "a bin's mean redshift",
@@ -38,6 +38,11 @@ QUANTITIES = {
 IDEALS = {"coverage_68": 0.68, "crps_skill": 1.0}
 # Lower is better without end, so its limit is a plain ceiling, and usually negative.
 SIGNED = "cde_loss"
+# A limit this wide would pass anything, so it is a percentage or a value taken for a distance.
+_TOO_WIDE: dict[str, float] = dict.fromkeys(
+    ["outlier_fraction", "three_sigma_outliers", "pit_outlier_fraction", "pit_ks", "marginal_peak"],
+    1,
+) | {"coverage_68": 0.32}
 _ALIASES = {"scatter": "sigma_nmad", "outliers": "outlier_fraction"}
 _EXAMPLE = "sigma_nmad=0.03,outlier_fraction=0.05"
 
@@ -70,6 +75,11 @@ class Requirement:
             number = float(most) if isinstance(most, Real) else math.nan
             if not 0 < (abs(number) if name == SIGNED else number) < math.inf:
                 raise InputError(f"Give {name} a limit above zero, not {most}.")
+            if number >= _TOO_WIDE.get(name, math.inf):
+                raise InputError(
+                    f"A limit of {number:g} on the {QUANTITIES[name]} would pass anything; give "
+                    f"one like {name}=0.05, or with a % sign."
+                )
         if self.bins not in range(1, MOST_BINS + 1):
             raise InputError(f"Give from 1 to {MOST_BINS} tomographic bins, not {self.bins}.")
 

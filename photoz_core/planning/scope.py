@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from photoz_core.arrays import Floats
 from photoz_core.errors import InputError
 from photoz_core.experiment.applicability import is_survey
 from photoz_core.experiment.fitting import split_for
@@ -27,11 +28,15 @@ MOST_SIZES, MAGNITUDES, MOST_CELLS = 9, 6, 400
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scope:
-    """`experiment` is what all campaigns share. `available` counts the galaxies to each limit."""
+    """`experiment` is what all campaigns share. `available` counts the galaxies to each limit.
+
+    shortfall: a clause, if the test galaxies are too bright to stand for the requirement's.
+    """
 
     experiment: Experiment
     grid: Grid
     available: dict[float, int]
+    shortfall: str
     band: str
     name: str
     simulated: bool
@@ -77,6 +82,7 @@ class Scope:
             experiment=experiment,
             grid=grid,
             available={limit: int(np.sum(reach <= limit)) for limit in grid.magnitudes},
+            shortfall=_shortfall(split.target.magnitude(band)[split.test_rows], band, requirement),
             band=band,
             name=split.target.name,
             simulated=catalog.simulated or split.target.simulated,
@@ -100,9 +106,17 @@ class Scope:
         size, magnitude = place
         if size <= (count := self.available[magnitude]):
             return ""
-        return (
-            f"The catalogue has only {count:,} galaxies to train on at {self.band} < {magnitude:g}."
-        )
+        return f"At {self.band} < {magnitude:g} the catalogue can train on only {count:,}."
+
+
+def _shortfall(magnitudes: Floats, band: str, requirement: Requirement) -> str:
+    reach = np.nanquantile(magnitudes, 0.9, method="lower")
+    if requirement.faintest is None or reach > requirement.faintest - 0.75:
+        return ""
+    return (
+        f" for this catalogue alone (nine tenths of it is at {band} < {reach:.1f}, far short of "
+        f"the requirement's {requirement.faintest:g})"
+    )
 
 
 def simulated_size(experiment: Experiment, sizes: Sequence[int]) -> int | None:
@@ -112,7 +126,7 @@ def simulated_size(experiment: Experiment, sizes: Sequence[int]) -> int | None:
     return min(max(SIMULATED_GALAXIES, 3 * max(sizes, default=0)), LARGEST_SIZE)
 
 
-def _limits(magnitudes: np.ndarray) -> list[float]:
+def _limits(magnitudes: Floats) -> list[float]:
     """Even, round steps down to the catalogue's faint end, from where a twentieth of it lies."""
     if not magnitudes.size:
         raise InputError("No training galaxy is detected in the reference band; choose another.")

@@ -11,6 +11,7 @@ from photoz_core.diagnostics.tomography import Binning
 from photoz_core.errors import InputError
 from photoz_core.experiment.runner import warm_up_for
 from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.sharing import COMMONS
 from photoz_core.jobs import current_job
 from photoz_core.planning.cells import Cell, Place
 from photoz_core.planning.checks import Status, checks_of
@@ -181,4 +182,6 @@ class _Search:
 
 
 def _trial(base: Experiment, binning: Binning, in_detail: bool, changes: dict[str, Any]) -> Trial:
-    return try_campaign(base.replace(**changes), binning, in_detail=in_detail)
+    experiment = base.replace(**changes)
+    make = partial(try_campaign, experiment, binning, in_detail=in_detail)
+    return COMMONS.recall((binning, in_detail), experiment, make)

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 Rows = list[list[str]]
 
 _SIGNS = {Status.PASS: "✓", Status.UNSURE: "?", Status.FAIL: "✕"}
-MAP_KEY = "✓ passes, ? cannot tell, ✕ fails; the number is the worst metric over its limit."
+MAP_KEY = (
+    "✓ passes, ✕ fails, ? is within the noise of a limit. The number is a typical draw's worst "
+    "metric over its limit; h is the cost in fibre-hours."
+)
 FIELD_VARIANCE = (
     "Sample variance between fields is left out: spectra are drawn from the whole survey, so "
     "those from a few small fields would do worse."
@@ -33,6 +36,12 @@ def campaign(cell: Cell, band: str) -> str:
 def hours(cost: float) -> str:
     rounded = float(f"{cost:.2g}")
     return f"{rounded / 1e6:,.10g} million" if rounded >= 1e6 else f"{rounded:,.10g}"
+
+
+def price(cell: Cell) -> str:
+    rounded = float(f"{cell.cost:.2g}")
+    power = next((power for power in (9, 6, 3) if rounded >= 10**power), 0)
+    return f"{rounded / 10**power:.10g}{' kMG'[power // 3].strip()} h"
 
 
 def cell_label(cell: Cell) -> str:
@@ -55,7 +64,7 @@ def lever_rows(plan: "Plan") -> Rows:
     rows = [
         [
             _capital(_lever_name(lever)),
-            *(_number(each.value) for each in (lever.without, lever.with_it)),
+            *map(_reading, (lever.without, lever.with_it)),
             "helps" if lever.is_clear else "no clear gain",
         ]
         for lever in plan.levers
@@ -71,7 +80,7 @@ def bin_rows(plan: "Plan") -> Rows:
             f"{place}: {each.low:.2f} to {each.high:.2f}",
             f"{each.galaxies:,}",
             *(f"{mean:.4f}" for mean in (each.true_mean, each.estimated_mean)),
-            f"{each.error:+.4f} ± {NORMAL_POINT * each.noise:.4f}".replace("-", "−"),
+            f"{each.error:+z.4f} ± {NORMAL_POINT * each.noise:.4f}".replace("-", "−"),
             status or "no limit",
         ]
         if each.galaxies > 1
@@ -104,7 +113,7 @@ def _reading(check: LimitCheck) -> str:
     if math.isnan(check.value):
         return "too few galaxies"
     decimals = min(max(-math.floor(math.log10(check.margin or 1e-4)), 0), 6)
-    return f"{check.value:.{decimals}f} ± {check.margin:.{decimals}f}".replace("-", "−")
+    return f"{check.value:z.{decimals}f} ± {check.margin:.{decimals}f}".replace("-", "−")
 
 
 def _lever_name(lever: Lever) -> str:
@@ -116,8 +125,8 @@ def _capital(text: str) -> str:
 
 
 def notes(plan: "Plan") -> list[str]:
-    scope, price = plan.scope, plan.answer.cost if plan.answer else float("inf")
-    untested = [cell for cell in plan.cells.values() if cell.problem and cell.cost < price]
+    scope, most = plan.scope, plan.answer.cost if plan.answer else float("inf")
+    untested = [cell for cell in plan.cells.values() if cell.problem and cell.cost < most]
     mend = "; raise Simulated galaxies (--size)" * bool(scope.experiment.size)
     untried = {MORE, DEEPER, IMAGING, BAND} - {lever.change.lever for lever in plan.levers}
     found = [
@@ -135,6 +144,8 @@ def notes(plan: "Plan") -> list[str]:
             "What the catalogue cannot be given more of is judged by taking some away; a further "
             "step usually gains less."
         )
+    if any(lever.is_clear and lever.change.lever == DEEPER for lever in plan.levers):
+        found.append("Deeper spectra help; map them with Magnitude limits (--magnitudes).")
     if plan.levers and untried:
         found.append(f"Could not be tried: {', '.join(sorted(untried))}.")
     return [*found, str(plan.requirement), str(plan.costs), FIELD_VARIANCE, *scope.notes]
@@ -143,7 +154,7 @@ def notes(plan: "Plan") -> list[str]:
 def _found(plan: "Plan", answer: Cell) -> str:
     band, grid, low = plan.scope.band, plan.scope.grid, plan.cheapest_possible
     if low and low.cost < answer.cost:
-        doubt = f"as little as {campaign(low, band)} ({hours(low.cost)}) might do"
+        doubt = f"{campaign(low, band)}, for {hours(low.cost)} fibre-hours, might also do"
     else:
         doubt = "every cheaper campaign tested fails, so the least is within a step of the map"
         doubt = doubt if any(cell.cost < answer.cost for cell in plan.tested) else ""
@@ -156,9 +167,9 @@ def _found(plan: "Plan", answer: Cell) -> str:
     assert plan.showcase is not None
     fresh = "" if plan.showcase.status is Status.PASS else ", to within the noise,"
     return (
-        f"The cheapest campaign that meets {plan.requirement.label} is {campaign(answer, band)}, "
-        f"about {hours(answer.cost)} fibre-hours: it passes over {answer.draws} draws and{fresh} "
-        f"on a fresh seed; {doubt or 'no cheaper one could be tested'}."
+        f"The cheapest campaign that meets {plan.requirement.label}{plan.scope.shortfall} is "
+        f"{campaign(answer, band)}, about {hours(answer.cost)} fibre-hours: it passes over "
+        f"{answer.draws} draws and{fresh} on a fresh seed; {doubt or 'no cheaper one could be tested'}."
     )
 
 
@@ -181,6 +192,6 @@ def _help(plan: "Plan") -> str:
         return "no change to the spectra, the imaging or the bands clearly helps"
     change = f"from {_number(best.without.value)} to {_number(best.with_it.value)}"
     if best.change.backward:
-        return f"{_lever_name(best)} has helped most, {change}"
+        return f"{best.change.lever} is likeliest to help, as {best.change.words} took it {change}"
     enough = {Status.PASS: "which passes", Status.UNSURE: "which may pass"}.get(best.status)
     return f"{_lever_name(best)} helps most, {change}, {enough or 'which is not yet enough'}"

@@ -123,8 +123,11 @@ class Sweep:
             current_job().count("Run", done, len(points))
             if not point.problem and point.experiment not in known:
                 known[point.experiment] = next(outcomes)
-            outcome = point.problem or known[point.experiment]
-            yield replace(point, **{"problem" if isinstance(outcome, str) else "summary": outcome})
+            outcome: Any = point.problem or known[point.experiment]
+            failed = isinstance(outcome, str)
+            yield (
+                replace(point, problem=str(outcome)) if failed else replace(point, summary=outcome)
+            )
 
     def _planned(self, estimator: Any, value: Any, repeat: int) -> Point:
         point = Point(estimator=estimator, value=value, experiment=self.experiment)

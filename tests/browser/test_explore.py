@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 import photoz_core as pz
+from dashboard.board.view import view_from
 from dashboard.cli import main
 from dashboard.offer import Offer
-from dashboard.pages.explore.view import view_from
 from tests.browser.driving import PATIENCE_MS, Visitor, serving
 
 pytestmark = pytest.mark.xdist_group("browser")

@@ -72,7 +72,7 @@ def test_a_killed_worker_loses_nothing(local, tmp_path):
     pd.testing.assert_frame_equal(*written, check_exact=True)
 
 
-@pytest.mark.parametrize("address", ["", "nonsense://"])
+@pytest.mark.parametrize("address", ["", "http://127.0.0.1:8787"])
 def test_an_address_that_is_none_gives_a_sentence(address):
     with pytest.raises(pz.InputError, match="No Dask scheduler answers"), pz.on_cluster(address):
         pass

@@ -105,7 +105,13 @@ def test_limits_and_axes_are_read_as_typed():
     assert pz.Requirement.of("LSST", "sigma_nmad=0.03").limits["median_error"] == 0.003
     for text in ("1000,3000", "1,000 3,000", "1,000, 3,000", "1000; 3e3"):
         assert KNOBS["train_size"].parse_several(text) == [1000, 3000]
-    for name, limits in [("lst", ""), (None, ""), (None, "crps"), (None, "crps=0"), (None, "x=1")]:
+    for name, limits in [
+        ("lst", ""),
+        (None, ""),
+        (None, "crps"),
+        (None, "crps=0"),
+        (None, "outliers=10"),
+    ]:
         with pytest.raises(pz.InputError):
             pz.Requirement.of(name, limits)
 
@@ -165,6 +171,12 @@ def test_a_real_catalogue_is_only_ever_made_worse():
         "deeper spectra"
     }
     assert any("taking some away" in note for note in plan.notes)
+
+
+def test_a_bright_catalogue_is_not_said_to_meet_a_deep_requirement():
+    loose = pz.Requirement.of("lsst", "sigma_nmad=0.1,median_error=0.1")
+    plan = pz.plan(pz.Experiment(trees=10), loose, sizes=[500], magnitudes=[18])
+    assert "far short of the requirement's 25" in plan.sentence
 
 
 def test_the_factor_is_read_from_the_random_curve():

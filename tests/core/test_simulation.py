@@ -12,6 +12,7 @@ from speclite.filters import load_filter
 
 from photoz_core.errors import InputError
 from photoz_core.jobs import Job
+from photoz_core.memory import Memory
 from photoz_core.simulation import (
     LARGEST_SIZE,
     SURVEYS,
@@ -28,7 +29,6 @@ from photoz_core.simulation import (
     true_fluxes,
 )
 from photoz_core.simulation.absorption import dust_attenuation, igm_transmission
-from photoz_core.simulation.cached import Memory
 from photoz_core.simulation.filters import filter_curve
 from photoz_core.simulation.templates import cosmos_templates
 

@@ -108,12 +108,19 @@ def test_a_folder_without_redshifts_gives_every_format(survey, tmp_path):
         pz.stream(experiment, folder / "z.parquet")
 
 
-def test_a_folder_with_a_stranger_in_it_is_refused(survey, tmp_path):
+def test_nothing_in_a_folder_is_lost_silently(survey, tmp_path):
     frame = pd.read_parquet(survey)[:500]
-    frame.to_parquet(tmp_path / "a.parquet")
-    frame.drop(columns="mag_r").to_parquet(tmp_path / "b.parquet")
-    with pytest.raises(pz.InputError, match=r"b\.parquet lacks the column 'mag_r'"):
-        pz.read_catalog(tmp_path)
+    for name in ("tiles", "elsewhere"):
+        (tmp_path / name).mkdir()
+        frame.to_parquet(tmp_path / name / "b.parquet")
+    (tmp_path / "tiles" / "linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "tiles" / "c.csv").touch()
+    reading = pz.read_catalog(tmp_path / "tiles").reading
+    assert reading.rows == 1000
+    assert "Files: 2 in Parquet; 1 of another kind not read, such as c.csv." in reading.notes
+    frame.drop(columns="redshift").to_parquet(tmp_path / "tiles" / "a.parquet")
+    with pytest.raises(pz.InputError, match=r"a\.parquet lacks the column 'redshift'"):
+        pz.read_catalog(tmp_path / "tiles")
 
 
 def test_an_interrupted_stream_leaves_nothing(tmp_path):

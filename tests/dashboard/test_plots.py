@@ -1,6 +1,3 @@
-import gc
-import weakref
-
 import holoviews as hv
 import numpy as np
 import pytest
@@ -49,12 +46,8 @@ def test_contours_hold_the_shares_that_the_caption_gives():
 
 def test_a_live_chart_holds_the_same_picture_as_a_still_one(result):
     drawing = density.draw_density(result.diagnosis.galaxies, 0.4)
-    live = LiveChart(density.DENSITY)
-    live.draw(drawing)
-    live_data, still_data = (
-        hv.render(figure, backend="bokeh").renderers[0].data_source.data
-        for figure in (live.figure, density.DENSITY.figure(drawing))
-    )
+    plots = LiveChart(density.DENSITY, drawing).plot, hv.render(density.DENSITY.figure(drawing))
+    live_data, still_data = (plot.renderers[0].data_source.data for plot in plots)
     for column in ("image", "x", "y", "dw", "dh"):
         np.testing.assert_allclose(live_data[column], still_data[column])
 
@@ -68,10 +61,7 @@ def test_a_sentence_stays_text():
     assert "<script>" not in summary.headline("Miscalibrated: <script>", pz.Verdict.MISCALIBRATED)
 
 
-def test_a_rendered_chart_does_not_outlive_its_page():
-    live = LiveChart(density.DENSITY)
-    hv.render(live.figure, backend="bokeh")
-    reference = weakref.ref(live)
-    del live
-    gc.collect()
-    assert reference() is None
+def test_two_users_charts_share_no_model():
+    first, second = (LiveChart(density.DENSITY).plot.references() for _ in range(2))
+    assert len(first) == len(second) > 20
+    assert not {model.id for model in first} & {model.id for model in second}

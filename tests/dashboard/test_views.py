@@ -7,11 +7,11 @@ import panel_material_ui as pmui
 import pytest
 
 import photoz_core as pz
+from dashboard.board.frames import Composer
+from dashboard.board.view import View, link_to, view_from
 from dashboard.controls import Controls
 from dashboard.offer import Offer
-from dashboard.pages.explore.frames import Composer
 from dashboard.pages.explore.inspection import Inspection
-from dashboard.pages.explore.view import View, link_to, view_from
 from dashboard.panel_tuning import unlink_busy
 from photoz_core.experiment.extent import extent_of
 

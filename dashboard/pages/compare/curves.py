@@ -1,7 +1,6 @@
 """A sweep's curves, one panel a metric, which grow as its runs finish."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from html import escape
 from typing import Any
 
@@ -43,10 +42,9 @@ class Curves:
     def show_metrics(self, metrics: Sequence[str]) -> None:
         if self.sweep is None:
             return
-        self._charts = {
-            metric: LiveChart(sweep_chart(self.sweep, metric), partial(self._listen, metric))
-            for metric in metrics
-        }
+        self._charts = {metric: LiveChart(sweep_chart(self.sweep, metric)) for metric in metrics}
+        for metric, chart in self._charts.items():
+            self._listen(metric, chart.plot)
         self.draw()
         self._panels.objects = [
             chart_panel(chart, metric, 320, 440) for metric, chart in self._charts.items()

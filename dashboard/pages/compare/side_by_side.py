@@ -59,9 +59,7 @@ class SideBySide:
         self._below.objects = [
             caption(self._completeness.chart),
             pn.pane.HTML(estimator_key(estimators), margin=(0, 14)),
-            chart_pane(
-                self._completeness.figure, "completeness", sizing_mode="stretch_width", height=260
-            ),
+            chart_pane(self._completeness, "completeness", sizing_mode="stretch_width", height=260),
         ]
 
     def add(self, entry: Entry) -> None:
@@ -85,12 +83,14 @@ class SideBySide:
                         f"<b>{estimator_key([entry.estimator])}</b>", margin=(10, 0, 0, 70)
                     ),
                     chart_pane(
-                        density.DENSITY.figure(entry.drawings["density"]),
+                        LiveChart(density.DENSITY, entry.drawings["density"]),
                         "density",
                         height=340,
                         **size,
                     ),
-                    chart_pane(pit.PIT.figure(entry.drawings["pit"]), "pit", height=190, **size),
+                    chart_pane(
+                        LiveChart(pit.PIT, entry.drawings["pit"]), "pit", height=190, **size
+                    ),
                     styles={"flex": "1 1 340px", "min-width": "0", "max-width": "480px"},
                     **size,
                 )

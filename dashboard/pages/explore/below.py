@@ -98,14 +98,16 @@ class Below:
             )
         ]
         self._plots.objects = [
-            self._row(maps, 360, 420, self._listen),
+            self._row(maps, 360, 420),
             self._row(picked, 230, 420),
             *(self._row(charts, 210, 250) for charts in by_axis),
         ]
 
-    def _row(self, charts: dict[str, Chart], height: int, width: int, listen: Any = None) -> Any:
+    def _row(self, charts: dict[str, Chart], height: int, width: int) -> Any:
         for name, chart in charts.items():
-            self._charts[name] = LiveChart(chart, listen)
+            self._charts[name] = LiveChart(chart)
+            if chart.selectable:
+                self._listen(self._charts[name].plot)
             self._panels[name] = chart_panel(self._charts[name], name, height, width)
         return wrapping_row(*(self._panels[name] for name in charts))
 

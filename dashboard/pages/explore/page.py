@@ -10,14 +10,14 @@ import panel as pn
 import panel_material_ui as pmui
 
 from dashboard import theme
+from dashboard.board.frames import Composer, Frame
+from dashboard.board.view import View, checked_window, link_to, view_from
 from dashboard.browser import Markup, Tab
 from dashboard.controls import Controls, outdated_by
 from dashboard.framing import button, folded
 from dashboard.live import LiveLoop, Waiting
 from dashboard.offer import Offer
-from dashboard.pages.explore.frames import Composer, Frame
 from dashboard.pages.explore.screen import Screen
-from dashboard.pages.explore.view import View, checked_window, link_to, view_from
 from dashboard.panel_tuning import without_debounce
 from photoz_core.errors import InputError
 from photoz_core.experiment.extent import Extent
@@ -42,13 +42,16 @@ class Explore:
         except InputError as problem:
             self._view = View(offer.opening)
             self._link_problem = f"The link was not followed. {problem}"
-        self._screen = Screen(lambda plot: plot.on_event("rangesupdate", self._zoom))
+        self._screen = Screen()
+        self._board = self._screen.board
+        self._board.charts["density"].plot.on_event("rangesupdate", self._zoom)
         self._loop: LiveLoop[View, Frame] = LiveLoop(Composer(offer).compose, self, tab)
-        self._screen.cancel_button.on_click(lambda _: self._loop.cancel())
+        self._board.cancel_button.on_click(lambda _: self._loop.cancel())
         tab.param.watch(lambda _: self._let_go(), "releases")
         self._controls = Controls(offer, self._change, IN_VIEW)
         self.sidebar, self.main = self._lay_out_sidebar(), self._screen.view
         self._controls.show(self._view.experiment, None)
+        self.main.param.watch(lambda _: self._relink(), "visible")
         self._go_to(self._view)
 
     def experiment(self) -> Experiment:
@@ -58,10 +61,14 @@ class Explore:
         self._controls.show(experiment, self._extent)
         self._go_to(replace(self._view, experiment=experiment))
 
+    def _relink(self) -> None:
+        if self.main.visible:
+            self._tab.query = link_to(self._view, self._offer)
+
     def paint(self, frame: Frame) -> None:
         self._screen.show(frame, dragging=self._dragging)
         if frame.final:  # a slider can also be moved with neither mouse nor keys
-            self._tab.query = link_to(self._view, self._offer)
+            self._relink()
         if frame.extent and frame.extent != self._extent:
             self._extent = frame.extent
             self._controls.show(self._view.experiment, frame.extent)
@@ -69,7 +76,7 @@ class Explore:
                 line for text in frame.extent.about for line in text.splitlines()
             )
             if frame.view.window:
-                self._screen.charts["density"].zoom(*frame.view.window)
+                self._board.charts["density"].zoom(*frame.view.window)
         notes = [
             self._link_problem,
             *([frame.problem, *frame.result.notes] if frame.result else []),
@@ -78,7 +85,7 @@ class Explore:
         self._notes.html = _describe_pin(frame) + _paragraphs(filter(None, notes))
 
     def wait(self, waiting: Waiting) -> None:
-        self._screen.wait(waiting)
+        self._board.wait(waiting)
 
     def stop(self, reason: str) -> None:
         self._screen.stop(reason)
@@ -87,9 +94,8 @@ class Explore:
         self._view, self._dragging = view, not settled
         self._loop.submit(view, settled=settled)
         if settled:
-            self._tab.query = link_to(view, self._offer)
-            for chart in self._screen.charts.values():
-                chart.settle()
+            self._relink()
+            self._board.settle()
             self._unpin.disabled = view.pinned is None
             matching = (
                 each.label for each in PRESETS.values() if each.experiment == view.experiment
@@ -142,10 +148,7 @@ class Explore:
         self._preset.param.watch(lambda event: self._choose_preset(event.new), "value")
         self._unpin = button("Unpin", lambda: self._pin(None))
         pins = pn.Row(
-            button(
-                "Pin",
-                lambda: self._pin(self._view.experiment),
-            ),
+            button("Pin", lambda: self._pin(self._view.experiment)),
             button(
                 "Pin matched control",
                 lambda: self._pin(self._view.experiment.replace(matched_control=True)),

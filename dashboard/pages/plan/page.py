@@ -102,7 +102,8 @@ class PlanPage:
     def _show_status(self, status: str, running: bool) -> None:
         plan = self._screen.plan
         self._screen.say(status, running)
-        self._cancel.disabled, self._report.disabled = not running, not (plan and plan.finished)
+        self._cancel.disabled = not running
+        self._report.disabled = running or not (plan and plan.finished)
         self._targets.disabled = self._screen.followup is None
         self._again.disabled = running or not self._targets.disabled
 

@@ -28,7 +28,6 @@ class Screen:
         self.plan: Plan | None = None
         self.followup: Followup | None = None
         self._map: LiveChart | None = None
-        self._charts: dict[str, LiveChart] = {}
         self._headline, self._tables, self._bins_title, self._bins, self._next, self._notes = (
             Markup(
                 stylesheets=[_STYLE],
@@ -80,7 +79,7 @@ class Screen:
         self._notes.html = f'<h3>Assumptions</h3><div class="muted">{notes}</div>'
         if plan.showcase and not self._bins.html:
             self._bins_title.html, self._bins.html = "<h3>Tomography</h3>", tomography.table(plan)
-            self._of_bins.objects = self._panels(tomography.panels(plan.showcase, plan.requirement))
+            self._of_bins.objects = _panels(tomography.panels(plan.showcase, plan.requirement))
 
     def show_followup(self, followup: Followup | str) -> None:
         """Text says why there is none."""
@@ -88,21 +87,20 @@ class Screen:
         if isinstance(followup, Followup):
             self.followup, self._of_next.objects = (
                 followup,
-                self._panels(next_spectra.panels(followup)),
+                _panels(next_spectra.panels(followup)),
             )
 
     def _lay_out_map(self, chart: Chart) -> None:
         if self._map is None or self._map.chart.options != chart.options:
-            self._map = LiveChart(chart, lambda plot: plot.on_event("tap", self._click))
-            self._top.objects = [chart_panel(self._map, "campaigns", 350, 660), self._tables]
+            self._map = LiveChart(chart)
+            self._map.plot.on_event("tap", self._click)
+            self._top.objects = [chart_panel(self._map, "campaigns", 400, 660), self._tables]
 
     def _click(self, tap: Any) -> None:
         cell = self.plan and campaigns.cell_at(self.plan, tap.x, tap.y)
         if cell and not cell.problem:
             self._open(cell.experiment)
 
-    def _panels(self, drawn: Mapping[str, tuple[Chart, Drawing]]) -> list[Any]:
-        for name, (chart, drawing) in drawn.items():
-            self._charts[name] = LiveChart(chart)
-            self._charts[name].draw(drawing)
-        return [chart_panel(self._charts[name], name, 270, 420) for name in drawn]
+
+def _panels(drawn: Mapping[str, tuple[Chart, Drawing]]) -> list[Any]:
+    return [chart_panel(LiveChart(*panel), name, 270, 420) for name, panel in drawn.items()]

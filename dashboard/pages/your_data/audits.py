@@ -6,11 +6,11 @@ import panel as pn
 
 from dashboard import report
 from dashboard.browser import Tab
-from dashboard.framing import button, caption, chart_pane, wrapping_row
+from dashboard.framing import button, chart_panel, wrapping_row
 from dashboard.pages.your_data.activity import Activity
 from dashboard.pages.your_data.text import heading, markup, paragraphs
 from dashboard.plots import summary
-from dashboard.plots.chart import Chart, Drawing
+from dashboard.plots.chart import Chart, Drawing, LiveChart
 from dashboard.plots.figures import panels_of
 from dashboard.uploading import upload_button
 from photoz_core.auditing import Audit, NeedsTruth, audit
@@ -109,14 +109,4 @@ def _section(judged: Audit, panels: list[tuple[Chart, Drawing]]) -> list[object]
         + summary.headline(judged.explanation, judged.verdict)
         + paragraphs(report.audit_notes(judged), "muted")
     )
-    row = wrapping_row()
-    row.objects = [
-        pn.Column(
-            caption(chart),
-            chart_pane(chart.figure(drawing), "panel", sizing_mode="stretch_width", height=280),
-            styles={"flex": "1 1 270px", "min-width": "0", "max-width": "480px"},
-            sizing_mode="stretch_width",
-        )
-        for chart, drawing in panels
-    ]
-    return [words, row]
+    return [words, wrapping_row(*(chart_panel(LiveChart(*p), "panel", 280, 270) for p in panels))]

@@ -1,5 +1,6 @@
 """A Parquet file on disk, or a folder of them, read a chunk of rows at a time."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -26,13 +27,14 @@ LARGE_ROWS, LARGE_VALUES = 1_000_000, 40_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class ParquetSet:
-    """`widths` are the numbers in one row of each column, which is more than one for lists."""
+    """`files` are by their names in the folder. `widths` are the numbers in a column's cell."""
 
     name: str
-    files: tuple[Path, ...]
+    files: dict[str, Path]
     rows: int
     schema: pa.Schema
     widths: dict[str, float]
+    remarks: tuple[str, ...]
 
     @classmethod
     def at(cls, source: Any, *, folders_only: bool = False) -> Self | None:
@@ -41,24 +43,31 @@ class ParquetSet:
             return None
         try:
             path = Path(source).expanduser()
-            files = (
-                _files_in(path)
-                if path.is_dir()
-                else [path] * (not folders_only and _is_parquet(path))
+            if path.is_dir():
+                return cls._of(path.resolve().name, *_files_in(path))
+            return (
+                None
+                if folders_only or not _is_parquet(path)
+                else cls._of(path.name, {path.name: path})
             )
         except (OSError, RuntimeError):  # whoever opens it next says why that fails
             return None
-        if not files:
-            return None
-        rows, first = 0, None
-        for file in files:
-            with open_bytes(file) as (_, stream):
+
+    @classmethod
+    def _of(cls, name: str, files: dict[str, Path], *remarks: str) -> Self:
+        """It has the columns of any of its files, so that none is lost for want of it in one."""
+        fields: dict[str, pa.Field] = {}
+        widths: dict[str, float] = {}
+        rows, stated = 0, None
+        for label, file in files.items():
+            with open_bytes(file, label) as (_, stream):
                 metadata = pq.read_metadata(stream)
-            first, rows = first if rows else metadata, rows + metadata.num_rows
-        assert first is not None
-        schema = first.schema.to_arrow_schema()
-        name = path.resolve().name if path.is_dir() else path.name
-        return cls(name=name, files=tuple(files), rows=rows, schema=schema, widths=_widths(first))
+            schema, rows = metadata.schema.to_arrow_schema(), rows + metadata.num_rows
+            if metadata.num_rows or len(files) == 1:
+                fields |= {field.name: field for field in schema if field.name not in fields}
+                widths, stated = widths or _widths(metadata), stated or schema.metadata
+        schema = pa.schema(fields.values(), stated)
+        return cls(name=name, files=files, rows=rows, schema=schema, widths=widths, remarks=remarks)
 
     def is_large(self, request: Request) -> bool:
         return self.rows > LARGE_ROWS or self.rows * self._width(request) > LARGE_VALUES
@@ -72,7 +81,7 @@ class ParquetSet:
         for place, loaded in enumerate(self._regrouped(request, size)):
             current_job().count(f"{stage}, chunk", place, -(-self.rows // size))
             current_job().report("Reading", 0)
-            yield replace(as_table(self.name, self.schema, loaded), first_row=place * size)
+            yield replace(self._table(loaded), first_row=place * size)
 
     def read(self, request: Request, step: int = 1) -> Table:
         """Every `step`-th row."""
@@ -84,7 +93,10 @@ class ParquetSet:
             parts.append(loaded if step == 1 else loaded.take(rows))
             if request.head is not None:
                 break
-        return as_table(self.name, self.schema, self._joined(parts or [self.schema.empty_table()]))
+        return self._table(self._joined(parts or [self.schema.empty_table()]))
+
+    def _table(self, loaded: pa.Table) -> Table:
+        return replace(as_table(self.name, self.schema, loaded), remarks=self.remarks)
 
     def _width(self, request: Request) -> float:
         used = request.select(self.name, self.schema.names)
@@ -92,7 +104,7 @@ class ParquetSet:
 
     def _regrouped(self, request: Request, size: int) -> Iterator[pa.Table]:
         used, waiting = request.select(self.name, self.schema.names), []
-        for part in (part for file in self.files for part in _parts(file, used, size)):
+        for part in (part for file in self.files.items() for part in _parts(*file, used, size)):
             waiting.append(part)
             if sum(map(len, waiting)) >= size:
                 joined = self._joined(waiting)
@@ -105,8 +117,11 @@ class ParquetSet:
         try:
             return pa.concat_tables(parts, promote_options="permissive")
         except pa.ArrowException:
+            types = {name: {part[name].type for part in parts} for name in parts[0].column_names}
+            mixed = max(types, key=lambda name: len(types[name]))
             raise InputError(
-                f"The files of {self.name} hold different types in one column; save them alike."
+                f"In the files of {self.name}, '{mixed}' is "
+                f"{' and '.join(sorted(map(str, types[mixed])))}; save it as one type."
             ) from None
 
 
@@ -117,16 +132,29 @@ def _is_parquet(path: Path) -> bool:
         return file.read(4) == b"PAR1"
 
 
-def _files_in(folder: Path) -> list[Path]:
-    """Part 2 comes before part 10. Names that start with . or _ are other programs' records."""
-    found = {
-        file.relative_to(folder).as_posix(): file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in ENDINGS and file.is_file()
-    }
-    names = [name for name in found if not re.search(r"(^|/)[._]", name)]
-    names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(24), name))
-    return [found[name] for name in names]
+def _files_in(folder: Path) -> tuple[dict[str, Path], str]:
+    """By their names within it, part 2 before part 10; and a remark on what was read."""
+    found: dict[str, Path] = {}
+    visited = set()
+    for place, folders, names in os.walk(folder, followlinks=True):
+        visited.add(Path(place).resolve())
+        # Names that start with . or _ are other programs' records.
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] not in "._" and Path(place, name).resolve() not in visited
+        ]
+        files = (Path(place, name) for name in names if name[0] not in "._")
+        found |= {file.relative_to(folder).as_posix(): file for file in files}
+    ordered = sorted(
+        found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(24), name)
+    )
+    read = {name: found[name] for name in ordered if name.lower().endswith(ENDINGS)}
+    if not read:
+        raise InputError(f"{folder} is a folder without Parquet files; give a file inside it.")
+    others = [name for name in ordered if name not in read]
+    passed = f"; {len(others):,} of another kind not read, such as {others[0]}" if others else ""
+    return read, f"Files: {len(read):,} in Parquet{passed}."
 
 
 def _widths(metadata: pq.FileMetaData) -> dict[str, float]:
@@ -140,14 +168,16 @@ def _widths(metadata: pq.FileMetaData) -> dict[str, float]:
     }
 
 
-def _parts(file: Path, used: list[str], size: int) -> Iterator[pa.Table]:
-    with open_bytes(file) as (name, stream):
+def _parts(label: str, file: Path, used: list[str], size: int) -> Iterator[pa.Table]:
+    with open_bytes(file, label) as (_, stream):
         # With a buffer, Arrow reads a row group page by page and not all at once.
         reader = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        if not reader.metadata.num_rows:
+            return
         if missing := [column for column in used if column not in reader.schema_arrow.names]:
             raise InputError(
-                f"{name} lacks the column '{missing[0]}' of the other files; remove it from "
-                "the folder."
+                f"{label} lacks the column '{missing[0]}' that other files have; add it, even "
+                "if empty, or run that file apart."
             )
         for batch in reader.iter_batches(size, columns=used):
             yield pa.Table.from_batches([batch])

@@ -1,12 +1,14 @@
-"""Working out all that Explore shows, away from the server's event loop."""
+"""Working out all that the board shows, away from the server's event loop."""
 
 from dataclasses import dataclass, field
 
+from dashboard.board.view import View
 from dashboard.offer import Offer
-from dashboard.pages.explore.view import View
 from dashboard.plots import density, magnitudes, marginal, pit
 from dashboard.plots.chart import Drawing
 from dashboard.plots.estimators import draw_completeness
+from photoz_core.arrays import Floats
+from photoz_core.diagnostics import Diagnosis
 from photoz_core.errors import InputError
 from photoz_core.experiment.estimates import Estimates, estimate
 from photoz_core.experiment.extent import Extent, extent_of
@@ -90,16 +92,28 @@ class Composer:
         self, view: View, extent: Extent, result: Result, pinned: Result | None
     ) -> dict[str, Drawing]:
         diagnosis, ghost = result.diagnosis, pinned.diagnosis if pinned else None
-        galaxies, ghosts = diagnosis.galaxies.judged(), ghost.galaxies.judged() if ghost else None
         cuts = {"curve": diagnosis, **({"pinned": ghost} if ghost else {})}
-        x, y = view.window or ((0, extent.z_max), (0, extent.z_max))
         return {
-            "density": density.draw_density(galaxies, extent.z_max, view.window, ghosts),
-            "above": density.draw_above(galaxies, result.training.redshift, x),
-            "beside": density.draw_beside(galaxies, y, ghosts),
-            "pit": pit.draw_pit(diagnosis, ghost),
-            "qq": pit.draw_qq(diagnosis, ghost),
-            "marginal": marginal.draw_marginal(diagnosis, extent.z_max, ghost),
+            **draw_diagnosis(diagnosis, ghost, result.training.redshift, extent.z_max, view.window),
             "magnitudes": magnitudes.draw_magnitudes(result, extent.magnitudes),
             "completeness": draw_completeness(cuts) if view.experiment.max_sigma else Drawing(),
         }
+
+
+def draw_diagnosis(
+    diagnosis: Diagnosis,
+    ghost: Diagnosis | None,
+    training_z: Floats | None,
+    z_max: float,
+    window: density.Window | None = None,
+) -> dict[str, Drawing]:
+    galaxies, ghosts = diagnosis.galaxies.judged(), ghost.galaxies.judged() if ghost else None
+    x, y = window or ((0, z_max), (0, z_max))
+    return {
+        "density": density.draw_density(galaxies, z_max, window, ghosts),
+        "above": density.draw_above(galaxies, training_z, x),
+        "beside": density.draw_beside(galaxies, y, ghosts),
+        "pit": pit.draw_pit(diagnosis, ghost),
+        "qq": pit.draw_qq(diagnosis, ghost),
+        "marginal": marginal.draw_marginal(diagnosis, z_max, ghost),
+    }

@@ -1,0 +1,1 @@
+"""What the Learn page computes: one galaxy, posteriors with known faults, and the lessons."""
