@@ -1,6 +1,6 @@
 """The pieces that pages put around their charts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any
 
@@ -42,9 +42,18 @@ def chart_panel(chart: LiveChart, name: str, height: int, width: int) -> Any:
     )
 
 
-def folded(*sections: tuple[str, Any]) -> Any:
-    return pmui.Accordion(
-        *sections,
+def folded(sections: Mapping[str, Callable[[], list[Any]]]) -> Any:
+    """A section's contents are made when it is first opened."""
+    makers = list(sections.values())
+    columns = [pn.Column(sizing_mode="stretch_width") for _ in makers]
+
+    def fill(opened: Any) -> None:
+        for place in opened.new:
+            if not columns[place].objects:
+                columns[place].objects = makers[place]()
+
+    accordion = pmui.Accordion(
+        *zip(sections, columns, strict=True),
         dynamic=True,
         disable_gutters=True,
         elevation=0,
@@ -53,6 +62,8 @@ def folded(*sections: tuple[str, Any]) -> Any:
         sx={"& .MuiAccordionDetails-root": {"padding": "0 0 8px"}},
         sizing_mode="stretch_width",
     )
+    accordion.param.watch(fill, "active")
+    return accordion
 
 
 def estimator_key(estimators: Iterable[str]) -> str:

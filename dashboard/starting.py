@@ -7,9 +7,11 @@ import time
 import numpy as np
 
 from dashboard import shell
+from dashboard.board.board import CHARTS
 from dashboard.board.frames import Composer
 from dashboard.board.view import View
 from dashboard.offer import Offer
+from dashboard.plots.density import DATASHADER_FROM
 from photoz_core.compiled import is_compiled_by
 from photoz_core.experiment import runner
 from photoz_core.experiment.settings import ESTIMATOR_LABELS
@@ -28,7 +30,8 @@ def must_compile() -> bool:
 
 def warm_up() -> None:
     """Compile, or load from numba's cache, all that any page needs."""
-    result = Composer(Offer()).compose(View(Offer().opening), preview=False).result
+    many = Offer().opening.replace(test_size=DATASHADER_FROM, trees=10)
+    result = Composer(Offer()).compose(View(many), preview=False).result
     assert result is not None
     result.forecast.to_dict()
     for estimator in ESTIMATOR_LABELS:
@@ -47,6 +50,8 @@ def start(offer: Offer, cache_megabytes: int) -> None:
 
 
 def _prepare(offer: Offer) -> None:
+    for chart in CHARTS.values():
+        chart.rendered  # noqa: B018
     Composer(offer).compose(View(offer.opening), preview=False)
     time.sleep(HEAD_START_SECONDS)
     with Job(patient=True).active():

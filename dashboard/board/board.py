@@ -1,6 +1,6 @@
 """A verdict, a row of tiles and the plots, and their states while a result is on its way."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import panel as pn
@@ -42,12 +42,18 @@ KEY = (
 
 
 class Board:
-    """Its owner lays out `plots`, from `captioned` and `joint`. Only those charts are made.
-
+    """lay_out: arranges charts from `captioned` and `joint`. It is called at the first drawing,
+        since a page loads far sooner without them.
     tiles: the metrics to show, if not all. against: the words after a change from the ghost.
     """
 
-    def __init__(self, tiles: tuple[str, ...] = (), against: str = "on pinned") -> None:
+    def __init__(
+        self,
+        lay_out: Callable[["Board"], list[Any]],
+        tiles: tuple[str, ...] = (),
+        against: str = "on pinned",
+    ) -> None:
+        self._lay_out = lay_out
         self.charts: dict[str, LiveChart] = {}
         text = {"sizing_mode": "stretch_width", "margin": 0}
         self.headline = Markup(
@@ -97,9 +103,14 @@ class Board:
             self._say(summary.chip(f"Preview: {shortcuts}", "status preview"))
 
     def draw(self, drawings: Mapping[str, Drawing], *, dragging: bool, every: bool = True) -> None:
+        laid_out = self._lay_out(self) if drawings and not self.charts else None
         for name, chart in self.charts.items():
-            if name in drawings and (every or not dragging or name not in self._resting[0]):
+            if name in drawings and (
+                every or laid_out or not dragging or name not in self._resting[0]
+            ):
                 chart.draw(drawings[name], hold_still=dragging)
+        if laid_out:
+            self.plots.objects = laid_out
         self._resting.reverse()
         self._set_state(dimmed=False, cancellable=False)
 

@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import secrets
+from contextlib import suppress
 from typing import Any
 
 from dashboard.cli.console import tell
@@ -60,10 +61,21 @@ def execute(options: argparse.Namespace) -> None:
                 starting.warm_up()
         gc.freeze()
         gc.enable()
-        server = _listening(offer, options)
+        parent, server = os.getpid(), _listening(offer, options)
         starting.start(offer, options.cache)
-        server.start()
+        _serve_until_stopped(server, parent if options.processes > 1 else None)
+
+
+def _serve_until_stopped(server: Any, parent: int | None) -> None:
+    """Nothing needs saving, so it ends at once, and waits for nobody's sweep."""
+    from tornado.ioloop import PeriodicCallback
+
+    if parent:
+        PeriodicCallback(lambda: os.getppid() == parent or os._exit(0), 1000).start()  # type: ignore[arg-type,return-value]
+    server.start()
+    with suppress(KeyboardInterrupt):
         server.io_loop.start()
+    os._exit(0)
 
 
 def _check(options: argparse.Namespace) -> None:

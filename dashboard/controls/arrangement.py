@@ -1,6 +1,7 @@
 """Choosing and arranging a widget for every knob."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -70,44 +71,61 @@ def control_for(knob: Knob, offer: Offer, listener: Listener) -> Control:
     )
 
 
+def _paired(listener: Listener) -> dict[str, Callable[[], Control]]:
+    """The controls that hold two knobs, by the first of them."""
+    return {
+        "train_mag_min": partial(
+            MagnitudeRange, "train", "Training magnitudes", theme.TRAINING, listener
+        ),
+        "target_mag_min": partial(
+            MagnitudeRange, "target", "Target magnitudes", theme.TARGET, listener
+        ),
+        "desert_min": partial(Desert, listener),
+    }
+
+
 class Controls:
-    """A control for each of the `names`: the `first` in plain view, the rest folded away."""
+    """Controls for knobs, each made when it is first to be seen."""
 
-    def __init__(
-        self, offer: Offer, listener: Listener, first: Iterable[str], names: Collection[str] = KNOBS
-    ) -> None:
-        ranges = [
-            MagnitudeRange("train", "Training magnitudes", theme.TRAINING, listener),
-            MagnitudeRange("target", "Target magnitudes", theme.TARGET, listener),
-            Desert(listener),
-        ]
-        paired = {knob.name for control in ranges for knob in control.knobs}
-        others = [control_for(KNOBS[name], offer, listener) for name in names if name not in paired]
-        by_name = {control.knob.name: control for control in ranges + others}
-        self._controls = {name: by_name[name] for name in names if name in by_name}
-        self._reasons = {name: _reason_pane() for name in self._controls}
-        shown = list(first)
-        folded: dict[str, list[Any]] = {}
-        for name, control in self._controls.items():
-            if name not in shown:
-                folded.setdefault(control.knob.section, []).extend(self.views(name))
-        self.folded = [
-            (section, pn.Column(*views, sizing_mode="stretch_width"))
-            for section, views in folded.items()
-        ]
-
-    def show(self, experiment: Experiment, extent: Extent | None) -> None:
-        for control in self._controls.values():
-            control.show(experiment, extent)
-        reasons = experiment.inapplicable()
-        for name, control in self._controls.items():
-            control.widget.disabled = name in reasons
-            self._reasons[name].param.update(object=reasons.get(name, ""), visible=name in reasons)
+    def __init__(self, offer: Offer, listener: Listener, experiment: Experiment) -> None:
+        self._offer, self._listener, self._experiment = offer, listener, experiment
+        self._extent: Extent | None = None
+        self._controls: dict[str, tuple[Control, Any]] = {}
 
     def views(self, *names: str) -> list[Any]:
-        return [
-            view for name in names for view in (*self._controls[name].views, self._reasons[name])
-        ]
+        paired, views = _paired(self._listener), []
+        for name in names:
+            make = paired.get(name) or partial(
+                control_for, KNOBS[name], self._offer, self._listener
+            )
+            self._controls[name] = control, reason = make(), _reason_pane()
+            views += [*control.views, reason]
+        self._refresh(names)
+        return views
+
+    def sections(self, names: Iterable[str]) -> dict[str, Callable[[], list[Any]]]:
+        """For `folded`: by section, what makes the views of those knobs."""
+        grouped: dict[str, list[str]] = {}
+        for name in names:
+            if not name.endswith(("_mag_max", "desert_max")):
+                grouped.setdefault(KNOBS[name].section, []).append(name)
+        return {section: partial(self.views, *members) for section, members in grouped.items()}
+
+    def show(self, experiment: Experiment, extent: Extent | None) -> None:
+        self._experiment, self._extent = experiment, extent
+        self._refresh(self._controls)
+
+    def follow(self, experiment: Experiment) -> None:
+        """Note a change that the controls themselves made, for those still to be made."""
+        self._experiment = experiment
+
+    def _refresh(self, names: Iterable[str]) -> None:
+        reasons = self._experiment.inapplicable()
+        for name in names:
+            control, reason = self._controls[name]
+            control.show(self._experiment, self._extent)
+            control.widget.disabled = name in reasons
+            reason.param.update(object=reasons.get(name, ""), visible=name in reasons)
 
 
 def _reason_pane() -> Any:

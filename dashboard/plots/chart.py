@@ -161,11 +161,11 @@ class Chart:
 
     def blank_plot(self) -> Any:
         """A new Bokeh plot, as a copy of the first, which is far quicker than rendering again."""
-        renamed = re.sub(r'("id": "[^"]+)', rf"\1-{next(_COPIES)}", self._rendered)
+        renamed = re.sub(r'("id": "[^"]+)', rf"\1-{next(_COPIES)}", self.rendered)
         return Deserializer().deserialize(json.loads(renamed))
 
     @lazy
-    def _rendered(self) -> str:
+    def rendered(self) -> str:
         plot = hv.render(self.figure(Drawing()), backend="bokeh")
         return json.dumps(Serializer(deferred=False).encode(plot))
 

@@ -3,9 +3,7 @@
 from typing import Any
 
 import contourpy
-import datashader
 import numpy as np
-import pandas as pd
 
 from dashboard import theme
 from dashboard.plots.chart import (
@@ -29,6 +27,7 @@ from photoz_core.diagnostics.tally import OUTLIER_ERROR
 Window = tuple[Span, Span]
 
 CELLS = 150
+DATASHADER_FROM = 25_000
 HISTOGRAM_BINS = 60
 CONTOUR_SHARES = (0.68, 0.95)
 SMALLEST_RING = 24  # vertices; smaller ones circle a galaxy or two
@@ -134,6 +133,14 @@ def _histograms(samples: dict[str, tuple[Floats, Floats | None]], span: Span) ->
 
 
 def _aggregate(galaxies: Scores, x: Span, y: Span) -> Floats:
+    """Datashader is thirty times quicker a galaxy, but takes two seconds to load and compile."""
+    if len(galaxies) < DATASHADER_FROM:
+        return np.histogram2d(
+            galaxies.z_phot, galaxies.z_spec, CELLS, (y, x), weights=galaxies.weight
+        )[0]
+    import datashader
+    import pandas as pd
+
     frame = pd.DataFrame(
         {"x": galaxies.z_spec, "y": galaxies.z_phot, "weight": galaxies.weight}, copy=False
     )

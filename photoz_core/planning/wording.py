@@ -169,7 +169,8 @@ def _found(plan: "Plan", answer: Cell) -> str:
     return (
         f"The cheapest campaign that meets {plan.requirement.label}{plan.scope.shortfall} is "
         f"{campaign(answer, band)}, about {hours(answer.cost)} fibre-hours: it passes over "
-        f"{answer.draws} draws and{fresh} on a fresh seed; {doubt or 'no cheaper one could be tested'}."
+        f"{answer.draws} draws and{fresh} on a fresh seed; "
+        f"{doubt or 'no cheaper one could be tested'}."
     )
 
 

@@ -44,7 +44,9 @@ def test_a_preview_is_labelled_and_the_final_frame_is_the_run():
 @pytest.mark.parametrize("name", pz.PRESETS)
 def test_showing_an_experiment_reports_no_change(name):
     changes = []
-    controls = Controls(Offer(), lambda *change: changes.append(change), ["overlap"])
+    controls = Controls(Offer(), lambda *change: changes.append(change), pz.Experiment())
+    for make in controls.sections(pz.KNOBS).values():
+        make()
     controls.show(pz.preset(name), extent_of(pz.preset(name)))
     assert changes == []
 

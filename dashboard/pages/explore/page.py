@@ -22,7 +22,7 @@ from dashboard.panel_tuning import without_debounce
 from photoz_core.errors import InputError
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.presets import PRESETS
-from photoz_core.experiment.settings import Experiment
+from photoz_core.experiment.settings import KNOBS, Experiment
 
 IN_VIEW = ("catalog", "estimator", "overlap", "train_size", "train_mag_min", "target_mag_min")
 PIN_HELP = (
@@ -42,15 +42,13 @@ class Explore:
         except InputError as problem:
             self._view = View(offer.opening)
             self._link_problem = f"The link was not followed. {problem}"
-        self._screen = Screen()
+        self._screen = Screen(self._zoom)
         self._board = self._screen.board
-        self._board.charts["density"].plot.on_event("rangesupdate", self._zoom)
         self._loop: LiveLoop[View, Frame] = LiveLoop(Composer(offer).compose, self, tab)
         self._board.cancel_button.on_click(lambda _: self._loop.cancel())
         tab.param.watch(lambda _: self._let_go(), "releases")
-        self._controls = Controls(offer, self._change, IN_VIEW)
+        self._controls = Controls(offer, self._change, self._view.experiment)
         self.sidebar, self.main = self._lay_out_sidebar(), self._screen.view
-        self._controls.show(self._view.experiment, None)
         self.main.param.watch(lambda _: self._relink(), "visible")
         self._go_to(self._view)
 
@@ -75,7 +73,7 @@ class Explore:
             self._about.html = _paragraphs(
                 line for text in frame.extent.about for line in text.splitlines()
             )
-            if frame.view.window:
+            if frame.view.window and self._board.charts:
                 self._board.charts["density"].zoom(*frame.view.window)
         notes = [
             self._link_problem,
@@ -116,6 +114,7 @@ class Explore:
             return
         if reset or experiment.inapplicable() != view.experiment.inapplicable():
             self._controls.show(experiment, self._extent)
+        self._controls.follow(experiment)
         window = None if reset else view.window
         self._go_to(replace(view, experiment=experiment, window=window), settled=settled)
 
@@ -161,7 +160,8 @@ class Explore:
             Markup(margin=(0, 10), **small),
             Markup(css_classes=["about"], **small),
         )
-        more = folded(*self._controls.folded, ("About the data", self._about))
+        sections = self._controls.sections(name for name in KNOBS if name not in IN_VIEW)
+        more = folded(sections | {"About the data": lambda: [self._about]})
         return [self._preset, *self._controls.views(*IN_VIEW), pins, self._notes, more]
 
 

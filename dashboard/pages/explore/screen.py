@@ -1,5 +1,8 @@
 """The main area of Explore: the board on the first screen, and more below it."""
 
+from collections.abc import Callable
+from typing import Any
+
 import panel as pn
 
 from dashboard.board.board import Board, share
@@ -14,16 +17,9 @@ _JUST_TEXT = {"height": "auto", "min-height": "0", "flex": "none"}
 
 
 class Screen:
-    def __init__(self) -> None:
-        self.board = board = Board()
-        calibration = share(
-            1,
-            pn.Column,
-            share(1, pn.Row, board.captioned("pit", 5), board.captioned("qq", 3)),
-            board.captioned("marginal"),
-        )
-        self._bottom = share(3, pn.Row, board.captioned("magnitudes"))
-        board.plots.objects = [share(10, pn.Row, board.joint(), calibration), self._bottom]
+    def __init__(self, on_zoom: Callable[[Any], None]) -> None:
+        self.board = board = Board(self._lay_out)
+        self._on_zoom, self._bottom = on_zoom, share(3, pn.Row)
         self._below, self._outlook = Below(self._note_forecast), ""
         self._first_screen = pn.Column(
             *board.parts, sizing_mode="stretch_width", styles=_WHOLE_WINDOW, margin=(2, 14, 4, 14)
@@ -39,8 +35,8 @@ class Screen:
         self._first_screen.styles = _WHOLE_WINDOW if result else _JUST_TEXT
         self._outlook = self._outlook if self._below.is_showing(result) else ""
         self._below.show((result or frame.untested) if frame.final else None)
-        self._show_completeness(frame.view.experiment.max_sigma is not None)
         board.show(frame, dragging=dragging, aside=self._outlook)
+        self._show_completeness(frame)
         if frame.forecast:
             chips = summary.chip("Forecast: the target has no true redshifts", "status final")
             board.headline.html = outlook.headline(frame.forecast, chips)
@@ -51,9 +47,23 @@ class Screen:
         self._below.show(None)
         self.board.stop(reason)
 
-    def _show_completeness(self, shown: bool) -> None:
-        if shown and len(self._bottom) == 1:
+    def _lay_out(self, board: Board) -> list[Any]:
+        calibration = share(
+            1,
+            pn.Column,
+            share(1, pn.Row, board.captioned("pit", 5), board.captioned("qq", 3)),
+            board.captioned("marginal"),
+        )
+        top = share(10, pn.Row, board.joint(), calibration)
+        board.charts["density"].plot.on_event("rangesupdate", self._on_zoom)
+        self._bottom.append(board.captioned("magnitudes"))
+        return [top, self._bottom]
+
+    def _show_completeness(self, frame: Frame) -> None:
+        shown = frame.view.experiment.max_sigma is not None
+        if shown and frame.drawings and len(self._bottom) == 1:
             self._bottom.append(self.board.captioned("completeness"))
+            self.board.draw(frame.drawings, dragging=False)
         for part in self._bottom[1:]:
             part.visible = shown
 

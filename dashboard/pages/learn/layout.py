@@ -42,10 +42,9 @@ def introduction(question: str, *paragraphs: str) -> str:
     return f"<h2>{escape(question)}</h2>" + "".join(f"<p>{escape(each)}</p>" for each in paragraphs)
 
 
-def lay_out(board: Board, key: str = KEY) -> Board:
+def three_plots(board: Board, key: str = KEY) -> list[Any]:
     calibration = share(1, pn.Column, board.captioned("pit"), board.captioned("marginal"))
-    board.plots.objects = [share(1, pn.Row, board.joint(key), calibration)]
-    return board
+    return [share(1, pn.Row, board.joint(key), calibration)]
 
 
 def topic_view(text: list[Any], plots: list[Any]) -> Any:

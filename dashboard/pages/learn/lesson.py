@@ -16,7 +16,7 @@ from dashboard.controls import control_for
 from dashboard.framing import button
 from dashboard.live import LiveLoop, Waiting
 from dashboard.offer import Offer
-from dashboard.pages.learn.layout import TILES, introduction, lay_out, topic_view, words
+from dashboard.pages.learn.layout import TILES, introduction, three_plots, topic_view, words
 from photoz_core.experiment.listings import REMEDIES
 from photoz_core.experiment.settings import Experiment
 from photoz_core.teaching.lessons import Lesson
@@ -29,7 +29,7 @@ KEY = (
 
 class Lessons:
     def __init__(self, tab: Tab, open_in_explore: Callable[[Experiment], None]) -> None:
-        self._board, self._dragging = lay_out(Board(TILES, "since the start")), False
+        self._board, self._dragging = Board(three_plots, TILES, "since the start"), False
         self._loop: LiveLoop[View, Frame] = LiveLoop(Composer(Offer()).compose, self, tab)
         self._board.cancel_button.on_click(lambda _: self._loop.cancel())
         tab.param.watch(lambda _: self._submit(True) if self._dragging else None, "releases")

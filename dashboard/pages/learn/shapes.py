@@ -1,12 +1,14 @@
 """How to read the plots."""
 
+from functools import partial
+
 import panel as pn
 
 from dashboard.board.board import Board
 from dashboard.board.frames import draw_diagnosis
 from dashboard.browser import Tab
 from dashboard.framing import caption, chart_pane
-from dashboard.pages.learn.layout import TILES, introduction, lay_out, topic_view, words
+from dashboard.pages.learn.layout import TILES, introduction, three_plots, topic_view, words
 from dashboard.pages.learn.sandbox import Picture, Sandbox
 from dashboard.plots import summary, teaching
 from dashboard.plots.chart import LiveChart
@@ -25,7 +27,10 @@ _READINGS = dict(SHAPES.values())
 class Shapes(Sandbox):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab, {label: faults for label, (faults, _) in SHAPES.items()})
-        self._board, self._example = lay_out(Board(TILES), key=""), LiveChart(teaching.EXAMPLE)
+        self._board, self._example = (
+            Board(partial(three_plots, key=""), TILES),
+            LiveChart(teaching.EXAMPLE),
+        )
         example = chart_pane(self._example, "example", sizing_mode="stretch_width", height=56)
         self.remark.min_height = 44
         sliders, rest = self.controls[:-2], self.controls[-2:]

@@ -35,9 +35,7 @@ class Form:
     ) -> None:
         self.experiment, self._costs, self._on_change = experiment, Costs(), on_change
         self._extent: Extent | None = None
-        first = (*IN_VIEW, *IN_HAND)
-        self._controls = Controls(offer, self._change_survey, first, (*first, *FOLDED))
-        self._controls.show(experiment, None)
+        self._controls = Controls(offer, self._change_survey, experiment)
         costs = [control_for(knob, offer, self._change_costs) for knob in COST_KNOBS.values()]
         for control in costs:
             control.show(self._costs, None)
@@ -62,14 +60,14 @@ class Form:
         for widget in (self._requirement, self._limits, self._sizes, self._magnitudes, self._count):
             widget.param.watch(lambda _: on_change(True), "value")
         self._draws.param.watch(lambda _: on_change(False), "value")
-        column, views = partial(pn.Column, sizing_mode="stretch_width"), self._controls.views
+        views = self._controls.views
         self.first = [pn.Spacer(height=8), *views(*IN_VIEW), self._requirement, self._limits]
-        self.more = folded(
-            ("Cost", column(*(control.widget for control in costs))),
-            ("Map", column(self._sizes, self._magnitudes, self._draws)),
-            ("Spectra in hand, and next", column(*views(*IN_HAND), self._count)),
-            *self._controls.folded,
-        )
+        own = {
+            "Cost": lambda: [control.widget for control in costs],
+            "Map": lambda: [self._sizes, self._magnitudes, self._draws],
+            "Spectra in hand, and next": lambda: [*views(*IN_HAND), self._count],
+        }
+        self.more = folded(own | self._controls.sections(FOLDED))
 
     @property
     def count(self) -> int:
@@ -91,6 +89,7 @@ class Form:
 
     def _change_survey(self, settings: dict[str, Any], settled: bool) -> None:
         self.experiment = self.experiment.replace(**outdated_by(settings) | settings).applicable()
+        self._controls.follow(self.experiment)
         if settled:
             self.show()
         self._on_change(settled)

@@ -1,0 +1,148 @@
+"""One server under a class, with clients that speak Bokeh's protocol on loopback.
+
+python -m tests.benchmarks.classroom [lesson] [dragging] [neighbours] [memory]
+"""
+
+import asyncio
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+import photoz_core as pz
+from tests.benchmarks.measuring import against, print_table
+from tests.browser.driving import serving
+from tests.browser.students import Student, shown
+
+SETTLE_SECONDS = 16  # for the server's own warming up
+# The server, noting in a file the processor time of each fit, which runs on one thread.
+TIMED = """
+import os, sys, time, dashboard.cli
+from photoz_core.experiment import runner
+os.environ["PHOTOZ_THREADS"], run_with = "1", runner.run_with
+def timed(*arguments, **options):
+    started = time.thread_time()
+    try:
+        return run_with(*arguments, **options)
+    finally:
+        print(time.thread_time() - started, file=open({log!r}, "a"), flush=True)
+runner.run_with = timed
+sys.exit(dashboard.cli.main())
+"""
+
+
+async def fitting_seconds(users):
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "fits")
+        with serving(
+            command=[sys.executable, "-c", TIMED.format(log=str(log)), "serve"]
+        ) as address:
+            await asyncio.sleep(SETTLE_SECONDS)
+            log.write_text("")
+            started = time.perf_counter()
+            await asyncio.gather(*(Student(address).open("lesson=desert") for _ in range(users)))
+            return sum(map(float, log.read_text().split())), time.perf_counter() - started
+
+
+async def lesson():
+    (one, _), (thirty, wait) = [await fitting_seconds(users) for users in (1, 30)]
+    return [
+        [
+            "30 users open one lesson: fitting, over one user's",
+            f"{thirty / one:.2f}",
+            against(3, thirty < 3 * one),
+        ],
+        ["Seconds until the last of them sees it", f"{wait:.0f}"],
+    ]
+
+
+async def dragging():
+    experiments = [pz.preset("legacy").replace(seed=user, overlap=30 + user) for user in range(8)]
+    expected = [shown(pz.run(experiment)) for experiment in experiments]
+
+    async def drag(student, experiment, texts):
+        for step in range(41):
+            student.set("Overlap", round(100 + (experiment.overlap - 100) * step / 40))
+            await asyncio.sleep(0.05)
+        released = time.perf_counter()
+        student.let_go()
+        await student.until(*texts)
+        return time.perf_counter() - released
+
+    with serving() as address:
+        students = [await Student(address).open(f"seed={each.seed}") for each in experiments]
+        await asyncio.sleep(SETTLE_SECONDS)
+        waits = await asyncio.gather(*map(drag, students, experiments, expected))
+    median = statistics.median(waits)
+    return [
+        ["8 drag at once: median seconds to their own final result", f"{median:.1f}"],
+        [
+            "The slowest, over that",
+            f"{max(waits) / median:.2f}",
+            against(2, max(waits) <= 2 * median),
+        ],
+    ]
+
+
+async def repaint_delay(student):
+    delays = []
+    for step in range(11):
+        delays.append(await student.repaint_delay("Overlap", 95 - step))
+        await asyncio.sleep(0.9)
+    return statistics.median(delays), max(delays)
+
+
+async def neighbours():
+    with serving("--cache", 0) as address:
+        student = await Student(address).open("")
+        await asyncio.sleep(SETTLE_SECONDS)
+        alone, _ = await repaint_delay(student)
+        rows = [["Repaint delay alone, in ms", f"{1000 * alone:.0f}"]]
+        loads = {
+            "a sweep": ("catalog=legacy&size=400000", None, "Compare"),
+            "a plan": ("", None, "Plan"),
+            "a million-row fit": ("catalog=legacy&size=2000000", "Overlap", 99),
+        }
+        for name, (query, *action) in loads.items():
+            other = await Student(address).open(query)
+            other.set(*action)
+            await asyncio.sleep(1.5)
+            median, worst = (delay / alone for delay in await repaint_delay(student))
+            assert 'working"' in other.text, "the other user's work ended too soon"
+            rows.append(
+                [
+                    f"Beside {name}, over that",
+                    f"{median:.1f}, at worst {worst:.1f}",
+                    against(3, median <= 3),
+                ]
+            )
+            other.close()
+            await asyncio.sleep(40)
+    return rows
+
+
+async def memory():
+    async def megabytes_after(tabs):
+        for tab in range(tabs):
+            student = await Student(address).open(["", "lesson=overlap"][tab % 2])
+            await student.repaint_delay("Overlap", 90 - tab % 5)
+            student.close()
+        await asyncio.sleep(50)
+        return server.memory_info().rss / 1e6
+
+    with serving() as address:
+        (server,) = (p for p in psutil.Process().children() if "serve" in p.cmdline())
+        first, last = await megabytes_after(20), await megabytes_after(180)
+    return [
+        ["Megabytes after 20 tabs", f"{first:.0f}"],
+        ["After 200, over that", f"{last / first:.2f}", against(1.2, last <= 1.2 * first)],
+    ]
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (lesson, dragging, neighbours, memory)}
+    for name in sys.argv[1:] or parts:
+        print_table([name, "Measured", "Aim"], asyncio.run(parts[name]()))
