@@ -1,10 +1,9 @@
 """Getting a server's process ready, with as little as possible before its first visitor."""
 
 import gc
+import sys
 import threading
 import time
-
-import numpy as np
 
 from dashboard import shell
 from dashboard.board.board import CHARTS
@@ -12,20 +11,22 @@ from dashboard.board.frames import Composer
 from dashboard.board.view import View
 from dashboard.offer import Offer
 from dashboard.plots.density import DATASHADER_FROM
-from photoz_core.compiled import is_compiled_by
+from photoz_core.compiled import is_cached
+from photoz_core.estimators.forest.growing import grow_trees
 from photoz_core.experiment import runner
 from photoz_core.experiment.settings import ESTIMATOR_LABELS
 from photoz_core.experiment.sharing import COMMONS
 from photoz_core.jobs import Job
-from photoz_core.randomness import uniform_by_label
 
 # The first visitor's page has the machine to itself for this long.
 HEAD_START_SECONDS = 10
+# A browser that is already waiting gets its frame first, and loads that while the rest is made.
+FRAME_SECONDS = 1.5
 
 
 def must_compile() -> bool:
-    """Whether this is the first start on this computer, judged by one small kernel."""
-    return is_compiled_by(lambda: uniform_by_label(np.zeros(1, np.uint64), 0, ""))
+    """Whether this is the first start on this computer, judged by the forest's main kernel."""
+    return not is_cached(grow_trees)
 
 
 def warm_up() -> None:
@@ -46,10 +47,13 @@ def start(offer: Offer, cache_megabytes: int) -> None:
     COMMONS.open(cache_megabytes * 10**6, offer.files)
     # What exists now lives for good; sparing the collector from walking it avoids long stalls.
     gc.freeze()
+    # The event loop gives up the GIL at every message, and must get it back soon.
+    sys.setswitchinterval(0.0005)
     threading.Thread(target=_prepare, args=[offer], daemon=True).start()
 
 
 def _prepare(offer: Offer) -> None:
+    time.sleep(FRAME_SECONDS)
     for chart in CHARTS.values():
         chart.rendered  # noqa: B018
     Composer(offer).compose(View(offer.opening), preview=False)

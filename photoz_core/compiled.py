@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -25,11 +26,9 @@ def inlined(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
-def is_compiled_by(call: Callable[[], object]) -> bool:
-    """Whether the call found a kernel missing from numba's cache."""
-    with event.install_recorder("numba:compile") as recorder:
-        call()
-    return bool(recorder.buffer)
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel is in numba's cache, found without the cost of loading it."""
+    return any(Path(compiled.stats.cache_path).glob(f"*.{compiled.__name__}-*.nbi"))
 
 
 @contextmanager

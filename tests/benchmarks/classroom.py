@@ -43,7 +43,9 @@ async def fitting_seconds(users):
             await asyncio.sleep(SETTLE_SECONDS)
             log.write_text("")
             started = time.perf_counter()
-            await asyncio.gather(*(Student(address).open("lesson=desert") for _ in range(users)))
+            opening = (Student(address).open("lesson=desert") for _ in range(users))
+            for student in await asyncio.gather(*opening):
+                student.close()
             return sum(map(float, log.read_text().split())), time.perf_counter() - started
 
 
@@ -76,6 +78,8 @@ async def dragging():
         students = [await Student(address).open(f"seed={each.seed}") for each in experiments]
         await asyncio.sleep(SETTLE_SECONDS)
         waits = await asyncio.gather(*map(drag, students, experiments, expected))
+        for student in students:
+            student.close()
     median = statistics.median(waits)
     return [
         ["8 drag at once: median seconds to their own final result", f"{median:.1f}"],
@@ -121,6 +125,7 @@ async def neighbours():
             )
             other.close()
             await asyncio.sleep(40)
+        student.close()
     return rows
 
 

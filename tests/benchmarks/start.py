@@ -3,6 +3,7 @@
 python -m tests.benchmarks.start
 """
 
+import compileall
 import statistics
 import sys
 import time
@@ -10,7 +11,7 @@ import time
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.measuring import against, print_table
-from tests.browser.driving import PHOTOZ, Visitor, launch, serving
+from tests.browser.driving import PHOTOZ, launch, serving
 
 BARE = """
 import sys, holoviews as hv, numpy as np, panel as pn
@@ -29,7 +30,7 @@ NEXT_FRAME = "() => new Promise(done => requestAnimationFrame(() => setTimeout(d
 def seconds(browser, command):
     started = time.perf_counter()
     with serving(command=command) as address:
-        page = Visitor(browser, address).page
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(address)
         page.wait_for_function(PAINTED, polling=50)
         page.locator("#loader").wait_for(state="hidden")
@@ -40,10 +41,12 @@ def seconds(browser, command):
 
 
 def main():
+    for package in ("dashboard", "photoz_core"):  # as pip does when it installs them
+        compileall.compile_dir(package, quiet=1)
     commands = [sys.executable, "-c", BARE], [*PHOTOZ, "serve"]
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        times = [[seconds(browser, command) for command in commands] for _ in range(3)]
+        times = [[seconds(browser, command) for command in commands] for _ in range(5)]
     bare, ours = map(statistics.median, zip(*times, strict=True))
     row = [f"{ours:.1f}", f"{bare:.1f}", f"{ours / bare:.2f}", against(1.5, ours <= 1.5 * bare)]
     print_table(["Ours, s", "Bare, s", "Ratio", "Aim"], [row])
