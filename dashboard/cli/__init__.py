@@ -17,7 +17,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="photoz", description="Photo-z Lab: check photometric redshifts.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in COMMANDS:
@@ -25,10 +25,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.set_defaults(execute=command.execute)
         command.add_arguments(subparser)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # so that a batch system's stop also removes half-written files
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        options, unknown = parser.parse_known_args(arguments)
+        options, unknown = build_parser().parse_known_args(arguments)
         if unknown:
             hint = "name a file with --catalog" if "." in unknown[0] else "see the command's --help"
             raise InputError(f"Unrecognized arguments: {' '.join(unknown)}; {hint}.")

@@ -9,8 +9,12 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 from playwright.sync_api import expect
+
+from dashboard.board.view import view_from
+from dashboard.offer import Offer
 
 PATIENCE_MS = 60_000
 CHROMIUM = next(
@@ -98,6 +102,9 @@ class Visitor:
     @property
     def query(self):
         return self.page.url.partition("?")[2]
+
+    def linked_view(self):
+        return view_from(dict(parse_qsl(self.query)), Offer())
 
     def slider(self, name, handle=0):
         return self.page.get_by_role("slider", name=name, exact=True).nth(handle)

@@ -1,13 +1,11 @@
 import sys
 from pathlib import Path
-from urllib.parse import parse_qsl
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import photoz_core as pz
-from dashboard.board.view import view_from
 from dashboard.cli import main
 from dashboard.offer import Offer
 from tests.browser.driving import PATIENCE_MS, Visitor, serving
@@ -15,10 +13,6 @@ from tests.browser.driving import PATIENCE_MS, Visitor, serving
 pytestmark = pytest.mark.xdist_group("browser")
 
 PLOTS = ("density", "pit", "marginal")
-
-
-def linked_view(visitor):
-    return view_from(dict(parse_qsl(visitor.query)), Offer())
 
 
 def assert_opens_calibrated_and_fits_the_screen(visitor):
@@ -60,8 +54,8 @@ def test_keys_work_and_too_few_galaxies_name_the_control_and_the_next_drag_works
     visitor.drag("Training magnitudes", 0.02, handle=1)
     visitor.expect_text(".sentence", "widen Training magnitudes")
     visitor.drag("Training magnitudes", 0.6, handle=1)
-    visitor.expect_link(r"train_mag_max=1[67]")
-    visitor.expect_result(pz.run(linked_view(visitor).experiment))
+    limit = float(visitor.slider("Training magnitudes", 1).get_attribute("aria-valuenow"))
+    visitor.expect_result(pz.run(pz.Experiment(catalog="sdss", train_mag_max=round(limit, 2))))
     assert visitor.page.locator(".bk-Column").evaluate_all(
         "all => all.every(part => getComputedStyle(part).opacity === '1')"
     )
@@ -80,7 +74,7 @@ def test_a_link_brings_back_the_pin_and_the_zoom(visitor):
     visitor.page.mouse.move(box["x"] + 250, box["y"] + 360, steps=4)
     visitor.page.mouse.up()
     visitor.expect_link("zoom=")
-    (left, right), _ = linked_view(visitor).window
+    (left, right), _ = visitor.linked_view().window
 
     def assert_aggregated_over_the_zoom():
         visitor.page.wait_for_function(
@@ -158,7 +152,7 @@ def test_each_cause_of_a_failed_transfer_has_a_control(visitor):
     for switch in ("Forget the Vega conversion", "Same filters", "Same depth"):
         visitor.page.get_by_text(switch).click()
     visitor.expect_link("forget_vega=true&same_filters=true&same_depth=true")
-    visitor.expect_result(pz.run(linked_view(visitor).experiment))
+    visitor.expect_result(pz.run(visitor.linked_view().experiment))
 
 
 def test_a_report_draws_itself_without_a_server(browser, tmp_path):

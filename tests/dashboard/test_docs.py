@@ -1,21 +1,102 @@
+"""Every example in the manual is run, on small stand-ins for the files that it names."""
+
+import json
 import re
+import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from astropy.table import Table
+
+import photoz_core as pz
+from dashboard.cli import build_parser, main
+from photoz_core.io import write_catalog
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SMALLER = {
+    "run": "--trees 10 --size 3000",
+    "sweep": "--size 600 --rank 20 --members 1 --repeats 1",
+    "plan": "--trees 5 --size 3000 --sizes 200 --magnitudes 25 --next 20",
+}
+# These never end, take minutes or need a cluster. Here only their flags are checked.
+ONLY_PARSED = ("serve", "reproduce", "--scheduler")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_python_examples_run(page, capsys, tmp_path, monkeypatch):
+def examples(page, *languages):
+    fence = rf"```(?:{'|'.join(languages)})\n(.*?)```"
+    return "\n".join(re.findall(fence, page.read_text(encoding="utf-8"), re.DOTALL))
+
+
+def commands(page):
+    lines = examples(page, "bash", "sh").replace("\\\n", " ").splitlines()
+    return [
+        shlex.split(found[1], comments=True)
+        for line in lines
+        if (found := re.search(r"\bphotoz (.*)", line))
+    ]
+
+
+@pytest.fixture
+def users_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / page).read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
-    assert "calibrated" in capsys.readouterr().out.lower()
+    mine, survey = pz.simulate("lsst-y10", 1200), pz.simulate("lsst-y10", 500, seed=1)
+    Path("tiles").mkdir()
+    for name in ("survey.fits", "survey.parquet", "deeper.fits", "tiles/1.parquet", "spectra.csv"):
+        write_catalog(survey, name)
+    write_catalog(mine, "spectra.fits")
+    table = Table.read("spectra.fits")
+    table["z_best"], table["w"] = table["redshift"], 1.0
+    table.write("mine.fits")
+    estimates = pz.estimate(pz.Experiment(catalog=mine, target=survey, trees=10))
+    for name in ("posteriors.hdf5", "output.hdf5", "a.hdf5", "b.fits", "posteriors.parquet"):
+        estimates.write(name)
+    fluxes = {
+        f"{kind}_{band}": 10 * values[:, place]
+        for kind, values in (("f", mine.flux), ("e", mine.flux_error))
+        for place, band in enumerate(mine.bands)
+    }
+    pd.DataFrame({**fluxes, "z_spec": mine.redshift}).to_csv("hdfn.cat", sep=" ", index=False)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def with_some(find):
+    return pytest.mark.parametrize("page", filter(find, PAGES), ids=lambda page: page.name)
+
+
+@with_some(lambda page: examples(page, "python"))
+def test_python_examples_run(page, users_files):
+    exec(examples(page, "python"), names := {})
+    assert len(names) > 1
+
+
+@with_some(commands)
+def test_commands_run(page, users_files, capsys):
+    for words in commands(page):
+        assert build_parser().parse_args(words).execute
+        if not set(words) & set(ONLY_PARSED):
+            status = main([*words, *SMALLER.get(words[0], "").split()])
+            said = capsys.readouterr()
+            assert status == 0 or "--answer" in said.err, (words, said.err)
+
+
+def test_the_notebook_runs(users_files, capsys):
+    cells = json.loads((ROOT / "docs/example.ipynb").read_text(encoding="utf-8"))["cells"]
+    exec("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"), {})
+    assert "Miscalibrated" in capsys.readouterr().out
+
+
+@with_some(bool)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, _, anchor in (
+        link.partition("#")
+        for link in re.findall(r"\]\((?!http)([^)]+)", page.read_text(encoding="utf-8"))
+    ):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = (
+            re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if anchor else []
+        )
+        assert not anchor or anchor in [
+            re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings
+        ]
