@@ -33,9 +33,10 @@ class Galaxy(Checked):
         0.5, "Redshift", "Every wavelength is stretched by 1 + z.",
         section="Galaxy", bounds=(0.02, HIGHEST_REDSHIFT), step=0.02, linear=True,
     )  # fmt: skip
+    # Much brighter, and the fit would rule out z = 4 as impossibly luminous.
     magnitude: float = knob(
         23.0, "Magnitude", "In the i band. A larger number is fainter, and so noisier.",
-        section="Galaxy", bounds=(21, 27), step=0.1, linear=True, unit="mag",
+        section="Galaxy", bounds=(22, 27), step=0.1, linear=True, unit="mag",
     )  # fmt: skip
     kind: str = knob(
         "spiral", "Galaxy type", "Observed spectra of nearby galaxies.",

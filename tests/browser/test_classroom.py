@@ -56,12 +56,13 @@ def test_a_password_guards_both_the_page_and_its_socket(browser, monkeypatch):
         visitor = Visitor(browser, address)
         page = visitor.page
         page.goto(f"{address}/?lesson=redshift")
-        for password, outcome in (("wrong", "Invalid username"), ("open sesame", "One peak")):
+        for password, outcome in (("wrong", "did not match"), ("open sesame", "One peak")):
             page.locator("[name=username]").fill("student")
             page.locator("[name=password]").fill(password)
             page.keyboard.press("Enter")
             page.get_by_text(outcome).wait_for()
         page.close()
+    assert visitor.complaints == []
 
 
 def test_a_random_walk_over_the_controls_ends_on_the_right_result(visitor):

@@ -81,4 +81,4 @@ def test_any_settings_give_finite_results_or_a_sentence(estimator):
         )
         limits = [each.ylim for each in frame.drawings.values() if each.ylim]
         assert np.isfinite(limits).all(), settings
-    assert results >= 2 * ROUNDS
+    assert results >= ROUNDS

@@ -12,7 +12,7 @@ from speclite.filters import load_filter
 
 from photoz_core.errors import InputError
 from photoz_core.jobs import Job
-from photoz_core.memory import Memory
+from photoz_core.memory import Memory, bytes_in
 from photoz_core.simulation import (
     LARGEST_SIZE,
     SURVEYS,
@@ -171,12 +171,12 @@ def test_writing_to_a_catalogue_does_not_reach_the_next():
 
 
 def test_memory_is_bounded_and_keeps_the_last_used():
-    memory = Memory(16_000)
+    memory = Memory(room := 2 * bytes_in(drawn(100)))
     first = memory.recall("first", lambda: drawn(100))
     for key, size in enumerate((100, 100, 1000)):
         memory.recall(key, lambda size=size: drawn(size))
         assert memory.recall("first", lambda: None) is first
-        assert memory.used <= 16_000
+        assert memory.used <= room
 
 
 @pytest.mark.parametrize("name", SURVEYS)

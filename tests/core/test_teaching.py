@@ -59,7 +59,7 @@ def test_the_colours_are_speclites():
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_bright_galaxy_has_a_peak_at_its_redshift(kind):
     for redshift in (0.02, 0.5, 1.2, 3.5):
-        seen = observe(Galaxy(redshift=redshift, magnitude=21, kind=kind))
+        seen = observe(Galaxy(redshift=redshift, magnitude=22, kind=kind))
         assert np.abs(seen.peaks - redshift).min() < 0.05 * (1 + redshift)
         assert np.isfinite(seen.colours).all()
 

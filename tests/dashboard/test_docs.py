@@ -61,7 +61,7 @@ def users_files(tmp_path, monkeypatch):
 
 
 def with_some(find):
-    return pytest.mark.parametrize("page", filter(find, PAGES), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", [*filter(find, PAGES)], ids=lambda page: page.name)
 
 
 @with_some(lambda page: examples(page, "python"))
