@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import panel as pn
+from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 Component = TypeVar("Component", bound=Any)
@@ -19,6 +21,12 @@ def unlink_busy(page: Component) -> Component:
     with edit_readonly(page):
         page.busy = False
     return page
+
+
+def serve_styles_locally() -> None:
+    """Panel would use its CDN if another process than this one has sent the page's HTML."""
+    if document := pn.state.curdoc:
+        document.template_variables.setdefault("dist_url", LOCAL_DIST)
 
 
 def take_over_messages(widget: Component, handle: Callable[[Any], Any]) -> Component:

@@ -13,7 +13,7 @@ from dashboard import theme
 from dashboard.browser import Tab
 from dashboard.offer import Offer
 from dashboard.pages.explore import Explore
-from dashboard.panel_tuning import unlink_busy, without_debounce
+from dashboard.panel_tuning import serve_styles_locally, unlink_busy, without_debounce
 from photoz_core.experiment.settings import Experiment
 
 TITLE = "Photo-z Lab"
@@ -39,6 +39,7 @@ def page_class(name: str) -> Callable[..., Any]:
 
 
 def build_page(offer: Offer) -> Any:
+    serve_styles_locally()
     query = {
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
