@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dashboard.cli.console import print_json, tell
 from dashboard.cli.flags import add_json_flag
 from photoz_core.errors import InputError
-from photoz_core.files import checked_destination, writing
+from photoz_core.files import checked_destination, write_bytes
 
 if TYPE_CHECKING:
     from photoz_core.catalog import Catalog
@@ -50,8 +50,7 @@ def execute(options: argparse.Namespace) -> None:
         raise _ask(question, options) from None
     assert catalog.reading is not None
     if saved:
-        with writing(saved) as file:
-            file.write(catalog.reading.columns.to_json().encode())
+        write_bytes(saved, catalog.reading.columns.to_json().encode())
         tell(f"Saved the mapping as {saved}.")
     if options.json:
         print_json(catalog.reading.to_dict())

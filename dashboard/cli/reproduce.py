@@ -7,7 +7,7 @@ from dashboard.cli.console import print_json, print_table, progress, tell
 from dashboard.cli.flags import add_json_flag, add_mapping_flag, read_file
 from photoz_core.errors import InputError
 from photoz_core.experiment.settings import KNOBS
-from photoz_core.files import checked_destination, writing
+from photoz_core.files import checked_destination, write_bytes
 
 PAPERS = ("forest-transfer", "gaussian-processes")
 MOST_SEEDS = 100
@@ -34,8 +34,7 @@ def execute(options: argparse.Namespace) -> None:
     with progress():
         catalog = options.catalog and read_file(options.catalog, options.mapping)
         reproduction = study.reproduce(catalog, size=size, seeds=options.seeds)
-    with writing(out) as file:
-        file.write(reproduction_page(reproduction).encode())
+    write_bytes(out, reproduction_page(reproduction).encode())
     tell(f"Wrote {out}.")
     if options.json:
         print_json({**reproduction.to_dict(), "out": str(out)})

@@ -108,7 +108,9 @@ def _listening(offer: Any, options: argparse.Namespace) -> Any:
             websocket_origin=[f"{host}:{options.port}" for host in hosts] + options.allow_origin,
             num_procs=options.processes,
             basic_auth=password,
-            login_template=str(Path(__file__).with_name("login.html")),  # Panel's needs the internet
+            login_template=str(
+                Path(__file__).with_name("login.html")
+            ),  # Panel's needs the internet
             cookie_secret=secrets.token_urlsafe(32),
             # Otherwise a session could be opened without passing the login page.
             sign_sessions=True,

@@ -73,12 +73,16 @@ def has_rail(python, algorithm):
 
 def run_rail(python, algorithm, training, test):
     """Its CPU seconds and its posteriors."""
-    worker = Path(__file__).resolve().with_name(f"{algorithm}_worker.py")
+    worker = Path(__file__).resolve().with_name("rail_worker.py")
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder, "training.npz"), redshift=training.redshift, **rail_columns(training))
         np.savez(Path(folder, "test.npz"), **rail_columns(test))
         subprocess.run(
-            [python, worker], cwd=folder, env=os.environ | ONE_THREAD, stdout=sys.stderr, check=True
+            [python, worker, algorithm],
+            cwd=folder,
+            env=os.environ | ONE_THREAD,
+            stdout=sys.stderr,
+            check=True,
         )
         with np.load(Path(folder, "answer.npz")) as answer:
             seconds = float(answer["seconds"])

@@ -105,7 +105,7 @@ def main(source):
     peer, result = peer_seconds(experiment)
     files = [source] if Path(source).is_file() else []
     query = f"catalog={Path(source).name}&train_size={TRAINING}&test_size={TEST}"
-    with serving(*files) as address, sync_playwright() as playwright:
+    with serving(*files, "--cache", 0) as address, sync_playwright() as playwright:
         visitor = Visitor(launch(playwright), address).open(query)
         watch(visitor)
         delay = first_repaint(visitor)
