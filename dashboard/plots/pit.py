@@ -21,7 +21,12 @@ PIT = Chart(
         "pinned": _PINNED,
         "outline": Line(color=theme.TARGET, line_width=2),
     },
-    options={"xlabel": "PIT", "ylabel": "Density", "ylim": (0, CEILINGS[0]), "yticks": 4},
+    options={
+        "xlabel": "PIT: share of p(z) below the truth",
+        "ylabel": "Density",
+        "ylim": (0, CEILINGS[0]),
+        "yticks": 4,
+    },
 )
 QQ = Chart(
     title="Q-Q",

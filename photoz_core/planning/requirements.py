@@ -17,7 +17,7 @@ MOST_BINS = 20
 QUANTITIES = {
     "sigma_nmad": "scatter",
     "sigma_nmad_centred": "centred scatter",
-    "rms_error": "RMS of e",
+    "rms_error": "RMS error",
     "rms": "RMS in z",
     "median_error": "median bias",
     "bias": "mean bias in z",

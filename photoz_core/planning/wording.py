@@ -56,7 +56,7 @@ def limit_rows(plan: "Plan") -> Rows:
     cell = plan.answer or plan.nearest
     rows = [[_capital(c.name), _reading(c), f"{c.limit:g}", c.status] for c in cell.checks]
     if "sigma_nmad" in plan.requirement.limits and "rms_error" not in plan.requirement.limits:
-        rows.append(["Plain RMS of e, for comparison", _number(cell.rms_error), "", ""])
+        rows.append(["RMS error, for comparison", _number(cell.rms_error), "", ""])
     return [[f"With {campaign(cell, plan.scope.band)}", "Measured", "Allowed", ""], *rows]
 
 

@@ -124,6 +124,10 @@ class Visitor:
         self.grab(name, handle)(share, steps=12)
         self.page.mouse.up()
 
+    def unfold(self, *sections):
+        for section in ("More controls", *sections):
+            self.page.get_by_role("button", name=section, exact=True).click()
+
     def choose(self, menu, option, nth=0):
         self.page.get_by_role("combobox", name=menu).nth(nth).click()
         self.page.locator("li").get_by_text(option, exact=True).click()

@@ -70,8 +70,7 @@ def test_a_random_walk_over_the_controls_ends_on_the_right_result(visitor):
         random.Random(int(os.environ.get("PHOTOZ_WALK_SEED", 0))),
         visitor.open("catalog=sdss").page,
     )
-    for section in ("Galaxies", "Training set", "Another survey", "Scoring"):
-        page.get_by_role("button", name=section, exact=True).click()
+    visitor.unfold("Galaxies", "Training set", "Another survey", "Scoring")
     visitor.slider("Clean cut").wait_for()
     sliders = page.locator("input[type=range]:enabled")
     for _ in range(int(os.environ.get("PHOTOZ_WALK_STEPS", 12))):

@@ -142,7 +142,7 @@ def test_the_opening_screen_under_panel_serve(browser):
 
 def test_each_cause_of_a_failed_transfer_has_a_control(visitor):
     visitor.open("catalog=legacy&target=panstarrs&size=8000")
-    visitor.page.get_by_text("Another survey", exact=True).click()
+    visitor.unfold("Another survey")
     visitor.page.wait_for_timeout(600)
     visitor.drag("Extra scatter", 0.3)
     visitor.expect_link("target_scatter=0.09")
@@ -170,7 +170,7 @@ def test_a_remedy_shows_its_before_and_the_lower_page_shows_where_it_fails(visit
     page = visitor.open("catalog=sdss&overlap=50").page
     experiment = pz.Experiment(catalog="sdss", overlap=50, remedy="reweight")
     result = pz.run(experiment)
-    page.get_by_text("Remedies", exact=True).click()
+    visitor.unfold("Remedies")
     page.get_by_label("Reweight").check()
     visitor.expect_result(result)
     visitor.expect_text(".pinned", "Before the remedy")

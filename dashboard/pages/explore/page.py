@@ -161,7 +161,9 @@ class Explore:
             Markup(css_classes=["about"], **small),
         )
         sections = self._controls.sections(name for name in KNOBS if name not in IN_VIEW)
-        more = folded(sections | {"About the data": lambda: [self._about]})
+        more = folded(
+            {"More controls": lambda: [folded(sections)], "About the data": lambda: [self._about]}
+        )
         return [self._preset, *self._controls.views(*IN_VIEW), pins, self._notes, more]
 
 

@@ -14,7 +14,7 @@ from dashboard.pages.your_data.activity import Activity
 from dashboard.pages.your_data.audits import Audits
 from dashboard.pages.your_data.exports import Exports
 from dashboard.pages.your_data.slot import Slot
-from dashboard.pages.your_data.text import markup, paragraphs
+from dashboard.pages.your_data.text import grid, markup, paragraphs
 from dashboard.plots import outlook, summary
 from photoz_core.experiment.estimates import estimate
 from photoz_core.experiment.runner import run
@@ -23,6 +23,17 @@ from photoz_core.experiment.sources import can_be_tested
 from photoz_core.io import MAX_UPLOAD_BYTES
 
 CATALOGUES, AUDIT = "Catalogues", "Audit"
+GUIDE = paragraphs(
+    ["One galaxy a row. Columns are recognised by name, and anything unclear is asked."], "muted"
+) + grid(
+    ["Column", "Needed", "Names such as"],
+    [
+        ["Magnitudes or fluxes", "In at least two bands", "g, mag_g, g_mag, flux_g"],
+        ["Their errors", "No, but they help", "g_err, mag_err_g, flux_ivar_g"],
+        ["True redshift", "To train or to test", "z_spec, zspec, redshift"],
+        ["ID", "No; it is copied to the results", "id, objid"],
+    ],
+)
 
 
 class YourData:
@@ -39,6 +50,7 @@ class YourData:
             "Photometry and true redshifts: FITS, CSV or text, VOTable, Parquet or HDF5.",
             tab,
             self._use_uploads,
+            GUIDE,
         )
         self._target = Slot(
             "Target",

@@ -43,13 +43,19 @@ def attempt(upload: Upload, columns: Columns | None) -> Attempt:
 
 
 class Slot:
-    """`catalog` changes only when a file is read in full, so a bad one loses nothing."""
+    """`catalog` changes only when a file is read in full, so a bad one loses nothing.
 
-    def __init__(self, title: str, hint: str, tab: Tab, on_change: Callable[[], None]) -> None:
+    guide: HTML that stands in the account's place while there is no file.
+    """
+
+    def __init__(
+        self, title: str, hint: str, tab: Tab, on_change: Callable[[], None], guide: str = ""
+    ) -> None:
+        self._guide = guide
         self.catalog: Catalog | None = None
         self._attempt: Attempt | None = None
         self._tab, self._on_change, self._activity = tab, on_change, Activity()
-        self._account, self._answers = markup(), wrapping_row()
+        self._account, self._answers = markup(guide), wrapping_row()
         self._editing = pn.Column(sizing_mode="stretch_width")
         self._with_a_file = pn.Row(
             button("Edit mapping", self._edit),
@@ -118,7 +124,7 @@ class Slot:
     def _remove(self) -> None:
         self._activity.refuse("")
         self.catalog = self._attempt = None
-        self._account.html, self._with_a_file.visible = "", False
+        self._account.html, self._with_a_file.visible = self._guide, False
         self._answers.objects = self._editing.objects = []
         self._on_change()
 
