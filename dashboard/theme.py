@@ -55,7 +55,7 @@ RULE = "1px solid var(--mui-palette-divider)"
 
 def subscripted(symbol: str, subscript: str) -> str:
     """An axis label in TeX. Bokeh keeps its first colour, so that must suit both themes."""
-    return rf"$$\color[RGB]{{122,128,138}}{{\large\mathbf{{{symbol}_{{{subscript}}}}}}}$$"
+    return rf"$$\color[RGB]{{122,128,138}}\large{{\mathbf{{{symbol}_{{{subscript}}}}}}}$$"
 
 
 def plain(label: str) -> str:

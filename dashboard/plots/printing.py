@@ -62,4 +62,4 @@ def _draw_layer(axes: Any, layer: Layer, columns: Columns) -> None:
 
 
 def _mathtext(label: str) -> str:
-    return re.sub(r"^\$\$\\color\[RGB\]\{[\d,]+\}(.*)\$\$$", r"$\1$", label)
+    return re.sub(r"^\$\$\\color\[RGB\]\{[\d,]+\}\\large(.*)\$\$$", r"$\1$", label)
