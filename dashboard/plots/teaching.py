@@ -35,7 +35,7 @@ SPECTRUM = Chart(
         "xlabel": "Observed wavelength (nm)",
         "ylabel": "Flux / that in i",
         "xlim": _NANOMETRES,
-        "ylim": (0, _TOP),
+        "ylim": (-0.3, _TOP),
         "yticks": 3,
     },
 )
@@ -99,7 +99,7 @@ def draw_spectrum(seen: galaxy.Observation) -> Drawing:
     shown = {name: at for name, at in shifted.items() if 335 < at < 1055}
     bars = zip(centres.tolist(), seen.flux - seen.error, seen.flux + seen.error, strict=True)
     layers |= {
-        "bands": labels(centres, np.full(len(centres), 0.17), list(filters)),
+        "bands": labels(centres, np.full(len(centres), -0.16), list(filters)),
         "marks": segments(*(((at, at), (0, 0.86 * _TOP)) for at in shown.values())),
         "features": labels(list(shown.values()), np.full(len(shown), 0.92 * _TOP), list(shown)),
         "spectrum": points(seen.wavelength / 10, seen.spectrum),

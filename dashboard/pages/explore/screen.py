@@ -11,9 +11,13 @@ from dashboard.pages.explore.below import Below
 from dashboard.plots import outlook, summary
 from photoz_core.transfer.forecast import Forecast
 
+# 740 pixels, or far more once the window is narrow enough to stack the plots.
+_LEAST_HEIGHT = "clamp(740px, (1001px - 100vw) * 1500, 1500px)"
 # In a window too low to show the plots well, the page scrolls.
-_WHOLE_WINDOW = {"height": "calc(100vh - 78px)", "min-height": "740px", "flex": "none"}
+_WHOLE_WINDOW = {"height": "calc(100vh - 78px)", "min-height": _LEAST_HEIGHT, "flex": "none"}
 _JUST_TEXT = {"height": "auto", "min-height": "0", "flex": "none"}
+# On a tablet held upright, the calibration plots go under the density.
+_STACKED_IF_NARROW = "@media (max-width: 1000px) { :host { flex-direction: column !important } }"
 
 
 class Screen:
@@ -55,6 +59,7 @@ class Screen:
             board.captioned("marginal"),
         )
         top = share(10, pn.Row, board.joint(), calibration)
+        top.stylesheets = [_STACKED_IF_NARROW]
         board.charts["density"].plot.on_event("rangesupdate", self._on_zoom)
         self._bottom.append(board.captioned("magnitudes"))
         return [top, self._bottom]

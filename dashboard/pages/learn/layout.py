@@ -24,7 +24,7 @@ li {{ display: flex; gap: 8px; }}
 _PLOTS = {
     "flex": "5 1 600px",
     "min-width": "0",
-    "height": "clamp(520px, 100vh - 132px, min(70vw + 90px, 800px))",
+    "height": "clamp(520px, 100vh - 132px, clamp(520px, 100vw - 300px, 800px))",
 }
 
 
