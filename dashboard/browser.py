@@ -49,6 +49,7 @@ class Tab(JSComponent):
     painted = param.Integer(0)
     releases = param.Integer(0)
     query = param.String()
+    place = param.String(doc="The page and the theme, as more of the query.")
     file = param.Dict({})
 
     def download(self, name: str, contents: bytes) -> None:
@@ -61,14 +62,15 @@ class Tab(JSComponent):
         model.painted = model.frame
       }))
       const locate = () => {
-        const theme = location.search.includes("theme=dark") ? "&theme=dark" : ""
-        if (model.query) history.replaceState(null, "", `?${model.query}${theme}`)
+        const parts = [model.query, model.place].filter(Boolean)
+        if (parts.length) history.replaceState(null, "", `?${parts.join("&")}`)
       }
       for (const kind of ["pointerup", "pointercancel", "keyup"]) {
         addEventListener(kind, () => setTimeout(() => { model.releases += 1 }), true)
       }
       model.on("frame", acknowledge)
       model.on("query", locate)
+      model.on("place", locate)
       model.on("file", () => {
         const { name, contents } = model.file
         if (!name) return

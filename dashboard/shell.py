@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
+from urllib.parse import urlencode
 
 import panel as pn
 import panel_material_ui as pmui
@@ -77,7 +78,10 @@ class _Pages:
                 busy_indicator=None,
             )
         )
+        self.page.param.watch(lambda _: self._note_place(), "dark_theme")
         self._show()
+        if query.get("page") in LATER_PAGES:
+            self._menu.value = query["page"]
 
     def _page(self, name: str) -> Any:
         if name not in self._built:
@@ -95,9 +99,16 @@ class _Pages:
         return page_class(name)(self._offer, self._tab, self._explored, self._open_in_explore)
 
     def _show(self) -> None:
-        self.page.sidebar_open = bool(self._page(self._menu.value).sidebar)
+        self.page.sidebar_open = self._menu.value != "Learn"
+        self._page(self._menu.value)
         for name, page in self._built.items():
             page.main.visible = self._sidebars[name].visible = name == self._menu.value
+        self._note_place()
+
+    def _note_place(self) -> None:
+        """So that a reload comes back to the same. Explore and Learn have links of their own."""
+        place = {} if self._menu.value in ("Explore", "Learn") else {"page": self._menu.value}
+        self._tab.place = urlencode(place | ({"theme": "dark"} if self.page.dark_theme else {}))
 
     def _explored(self) -> Experiment:
         explore = self._built.get("Explore")

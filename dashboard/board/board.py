@@ -44,7 +44,8 @@ KEY = (
 class Board:
     """lay_out: arranges charts from `captioned` and `joint`. It is called at the first drawing,
         since a page loads far sooner without them.
-    tiles: the metrics to show, if not all. against: the words after a change from the ghost.
+    tiles: the metrics to show, if not all; the verdict then comes without causes and advice.
+    against: the words after a change from the ghost.
     """
 
     def __init__(
@@ -140,8 +141,11 @@ class Board:
         self._status = status
         if result := self._result:
             simulated = summary.chip("Simulated data") if result.simulated else ""
-            rows = (simulated, status) if self._only_tiles else (simulated + status, self._aside)
-            html = summary.headline(result.explanation, result.verdict, summary.stacked(*rows))
+            brief = bool(self._only_tiles)
+            # A long status takes the lower row, to leave the sentence its room.
+            rows = (simulated + status, self._aside) if self._aside else (simulated, status)
+            sentence = f"{result.diagnosis.judgement}." if brief else result.explanation
+            html = summary.headline(sentence, result.verdict, summary.stacked(*rows))
         else:
             html = summary.headline("Fitting…", chips=status)
         self.headline.html = html

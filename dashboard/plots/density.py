@@ -35,7 +35,7 @@ FAINTEST_SHADE = 0.005
 
 DENSITY = Chart(
     title="Estimate against truth",
-    reading="Best on the diagonal; outliers lie beyond the dots. Contours hold 68% and 95%.",
+    reading="Best on the diagonal; past the dotted lines, outliers. Contours: 68%, 95%.",
     layers={
         "density": Raster(
             cmap=theme.DENSITY,

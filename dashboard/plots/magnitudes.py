@@ -20,7 +20,7 @@ MAGNITUDES = Chart(
     options={
         "xlabel": "Magnitude",
         "ylabel": "Share",
-        "ylim": (0, 1.08),
+        "ylim": (0, 1.45),  # with room for the legend
         "yticks": [(0, "0"), (1, "peak")],
         "legend_position": "top_left",
     },

@@ -22,7 +22,7 @@ PIT = Chart(
         "outline": Line(color=theme.TARGET, line_width=2),
     },
     options={
-        "xlabel": "PIT: share of p(z) below the truth",
+        "xlabel": "PIT: p(z) below the truth",
         "ylabel": "Density",
         "ylim": (0, CEILINGS[0]),
         "yticks": 4,

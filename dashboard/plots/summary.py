@@ -167,7 +167,7 @@ def _metric_tile(
     hint = kind.hint
     if pinned:
         change = _number(value - getattr(pinned.metrics, kind.metric), "+" + kind.form.lstrip("+"))
-        hint = f'<span class="change">{change}</span> {against}'
+        hint = f'<span class="change">{change.replace("%", " pt")}</span> {against}'
     name = f"<span>{kind.name}</span>" + (mark(check.verdict) if check else "")
     definition = kind.definition + (f" (sampling error {check.error:.3f})" if check else "")
     return tile(kind.metric, name, _number(value, kind.form), hint, definition)

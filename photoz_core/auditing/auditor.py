@@ -76,6 +76,7 @@ def audit(
         kind=first.claims.kind,
         diagnosis=points_only(diagnosis) if first.claims.bare else diagnosis,
         has_posteriors=not first.claims.bare,
+        assumed=first.claims.assumed,
         problems=dict(problems),
         notes=tuple(notes),
         seconds=max(seconds, 0.0),

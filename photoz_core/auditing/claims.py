@@ -39,6 +39,7 @@ class Claims:
     """span: the ends of the grid, if there is one.
 
     bare: only point estimates were given, each of which stands here as a single sample.
+    assumed: a clause for when the posteriors' shape is our assumption, and not the code's claim.
     """
 
     posteriors: Posteriors
@@ -47,6 +48,7 @@ class Claims:
     notes: tuple[str, ...] = ()
     span: tuple[float, float] | None = None
     bare: bool = False
+    assumed: str = ""
 
 
 def counted(faults: dict[str, Mask]) -> dict[str, int]:

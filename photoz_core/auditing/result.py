@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from photoz_core.diagnostics.diagnosed import Diagnosed
+from photoz_core.diagnostics.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -16,6 +17,7 @@ class Audit(Diagnosed):
 
     kind: what the file holds, in words.
     has_posteriors: False for bare point estimates, whose other metrics are NaN.
+    assumed: what a failure may rest on, where the file gives only a summary of each posterior.
     problems: how many rows have each fault; the words read well after the number.
     seconds: diagnosing; not loading or compiling.
     """
@@ -23,13 +25,15 @@ class Audit(Diagnosed):
     name: str
     kind: str
     has_posteriors: bool
+    assumed: str
     problems: Mapping[str, int]
     notes: tuple[str, ...]
     seconds: float
 
     @property
     def explanation(self) -> str:
-        return f"{self.verdict.capitalize()}: {self.diagnosis.judgement.finding}."
+        doubtful = self.assumed and self.verdict is Verdict.MISCALIBRATED
+        return f"{self.diagnosis.judgement}{f', {self.assumed}' if doubtful else ''}."
 
     @property
     def n_test(self) -> int:

@@ -112,4 +112,7 @@ def _summaries(table: Table) -> Claims:
     if sigma is None:
         return replace(claims.points(table.numbers(point)), kind=f"point estimates ({point})")
     found = claims.gaussians(table.numbers(point), table.numbers(sigma))
-    return replace(found, kind=f"Gaussians ({point} and {sigma})")
+    assumed = f"taking each p(z) as a Gaussian of {point} and {sigma}"
+    assumed += "; if it is not one, audit the whole p(z)"
+    assumed += ", which an output named .hdf5 holds" * ("beyond_training" in names)  # our own table
+    return replace(found, kind=f"Gaussians ({point} and {sigma})", assumed=assumed)

@@ -45,7 +45,7 @@ def explain(
     `n_train` is None for a method that learns nothing.
     """
     judgement = diagnosis.judgement
-    sentence = f"{judgement.verdict.capitalize()}: {judgement.finding}"
+    sentence = str(judgement)
     failing = [
         check
         for check in (judgement.ks, judgement.marginal)

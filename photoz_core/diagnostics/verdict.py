@@ -52,6 +52,9 @@ class Judgement:
     ks: Check
     marginal: Check
 
+    def __str__(self) -> str:
+        return f"{self.verdict.capitalize()}: {self.finding}"
+
 
 def judge(tally: Tally, metrics: Metrics, *, ks_error: float, marginal_error: float) -> Judgement:
     ks = Check(name="PIT KS", value=metrics.pit_ks, limit=KS_LIMIT, error=ks_error)

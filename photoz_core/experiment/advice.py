@@ -4,7 +4,7 @@ from photoz_core.catalog import Catalog
 from photoz_core.diagnostics import Diagnosis, Verdict
 from photoz_core.diagnostics.causes import SMALL_TRAINING, explain
 from photoz_core.diagnostics.slices import failing_slice
-from photoz_core.diagnostics.verdict import KS_LIMIT, MARGINAL_LIMIT
+from photoz_core.diagnostics.verdict import KS_LIMIT, LEAST_SKILL, MARGINAL_LIMIT
 from photoz_core.estimators import TemplateFit
 from photoz_core.experiment.fitting import Fitting
 from photoz_core.experiment.settings import Experiment
@@ -42,7 +42,8 @@ def explanation(
             break
     if final and diagnosis.verdict is Verdict.CALIBRATED:
         observed = {fitting.band: test.magnitude(fitting.band), "z_phot": diagnosis.galaxies.z_phot}
-        if clause := failing_slice(diagnosis, observed):
+        is_useful = diagnosis.metrics.crps_skill >= LEAST_SKILL  # or that is the graver fault
+        if is_useful and (clause := failing_slice(diagnosis, observed)):
             sentence = f"{sentence.removesuffix('.')}, {clause}."
     return sentence + ending
 

@@ -124,9 +124,13 @@ def _capital(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
+def _untested(plan: "Plan") -> list[Cell]:
+    most = plan.answer.cost if plan.answer else float("inf")
+    return [cell for cell in plan.cells.values() if cell.problem and cell.cost < most]
+
+
 def notes(plan: "Plan") -> list[str]:
-    scope, most = plan.scope, plan.answer.cost if plan.answer else float("inf")
-    untested = [cell for cell in plan.cells.values() if cell.problem and cell.cost < most]
+    scope, untested = plan.scope, _untested(plan)
     mend = "; raise Simulated galaxies (--size)" * bool(scope.experiment.size)
     untried = {MORE, DEEPER, IMAGING, BAND} - {lever.change.lever for lever in plan.levers}
     found = [
@@ -166,6 +170,8 @@ def _found(plan: "Plan", answer: Cell) -> str:
         doubt = f"it lies at the map's edge, and {beyond} spectra were not tried"
     assert plan.showcase is not None
     fresh = "" if plan.showcase.status is Status.PASS else ", to within the noise,"
+    if doubt and (untested := len(_untested(plan))):
+        doubt += f"; {untested} cheaper could not be tested"
     return (
         f"The cheapest campaign that meets {plan.requirement.label}{plan.scope.shortfall} is "
         f"{campaign(answer, band)}, about {hours(answer.cost)} fibre-hours: it passes over "

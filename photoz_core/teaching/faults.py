@@ -29,7 +29,7 @@ class Faults(Checked):
         section="Faults", bounds=(30, 250), step=5, unit="%", linear=True,
     )  # fmt: skip
     outliers: float = knob(
-        0.0, "Outlier share", "These get another galaxy's p(z).",
+        0.0, "Outliers (swapped)", "They get another galaxy's; about half become outliers.",
         section="Faults", bounds=(0, 30), unit="%",
     )  # fmt: skip
     blur: float = knob(
@@ -55,7 +55,7 @@ SHAPES = {
     ),
     "Outliers": (
         Faults(outliers=25),
-        "Spikes at both ends. The marginal curve misses them, since they only swap places.",
+        "Spikes at both ends: too narrow for these few. The marginal curve misses the swaps.",
     ),
     "Flat but useless": (
         Faults(blur=100),

@@ -39,7 +39,7 @@ class Galaxy(Checked):
         section="Galaxy", bounds=(22, 27), step=0.1, linear=True, unit="mag",
     )  # fmt: skip
     kind: str = knob(
-        "spiral", "Galaxy type", "Observed spectra of nearby galaxies.",
+        "elliptical", "Galaxy type", "Observed spectra of nearby galaxies.",
         section="Galaxy", choices={name: name.capitalize() for name in KINDS},
     )  # fmt: skip
 

@@ -40,10 +40,11 @@ class Lesson:
     task: str
     sights: tuple[Sight, ...]
     cure: str | None = None
+    estimator: str = "forest"
 
     @property
     def start(self) -> Experiment:
-        return preset(self.preset)
+        return preset(self.preset).replace(estimator=self.estimator)
 
     @property
     def control(self) -> Knob:
@@ -144,7 +145,7 @@ LESSONS = {
                 _grown("sigma_nmad", 1.6, 2.5),
             ),
             Sight(
-                "The marginal curve wanders outside its dashes, by chance alone.",
+                "The marginal curve leaves its dashes: so few galaxies misjudge n(z) by chance.",
                 lambda now, _: abs(now.metrics.marginal_peak) > 2 * MARGINAL_LIMIT,
             ),
         ),
@@ -161,7 +162,7 @@ LESSONS = {
         task="Drag until the whole desert is removed.",
         sights=(
             Sight(
-                "A gap opens in the estimates near 1.5: a forest gives only redshifts like "
+                "A gap opens in the estimates near 1.5: this model gives only redshifts like "
                 "those it has seen.",
                 lambda now, start: _in_desert(now) < _in_desert(start) / 10,
             ),
@@ -202,9 +203,10 @@ LESSONS = {
     "not-sharp": Lesson(
         title="Calibrated but not sharp",
         question="Does a flat PIT mean good redshifts?",
-        setting="A forest gives a galaxy the redshifts of the training galaxies in its leaf, a "
-        "group with similar colours. The larger the leaf, the less the colours matter.",
+        setting="Our model, a forest, gives a galaxy the redshifts of the training galaxies "
+        "in its leaf, a group with like colours. The larger the leaf, the less they matter.",
         preset="legacy",
+        estimator="galpro",  # the plain forest of the words above, which smooths nothing
         knob="leaf_size",
         slider=(3, 10_000),
         end=10_000,
@@ -215,10 +217,9 @@ LESSONS = {
                 lambda now, _: now.metrics.crps_skill < LEAST_SKILL,
             ),
             Sight(
-                "The CRPS grows fourfold, yet the PIT stays flat: vague answers can be honest.",
+                "The CRPS grows fourfold, yet it ends calibrated: vague answers can be honest.",
                 lambda now, start: (
-                    _grown("crps", 4)(now, start)
-                    and now.diagnosis.judgement.ks.verdict is Verdict.CALIBRATED
+                    _grown("crps", 4)(now, start) and now.verdict is Verdict.CALIBRATED
                 ),
             ),
         ),

@@ -102,7 +102,7 @@ def test_a_preset_sets_the_controls_and_disables_what_does_not_apply(visitor):
 
 def test_a_link_cannot_name_a_file(visitor, tmp_path):
     visitor.open(f"catalog={tmp_path}/<img src=x>.csv")
-    visitor.expect_text(".note", "does not offer the catalogue")
+    visitor.expect_text(".warning", "does not offer the catalogue")
 
 
 def test_slow_work_shows_progress_and_can_be_cancelled(visitor):

@@ -44,3 +44,15 @@ def test_a_student_goes_from_the_spectrum_to_a_lesson_on_a_projector(visitor):
     crps = pz.run(LESSONS["overlap"].at(0)).metrics.crps
     visitor.expect_text(".tile:visible:has-text('Training / test')", "20,000")
     visitor.expect_text("[data-metric=crps]:visible", f"{crps:.4f}")
+
+
+def test_a_reload_keeps_the_page_and_the_theme(visitor):
+    page = visitor.open("catalog=sdss&overlap=80").page
+    page.get_by_role("button", name="Toggle theme").click()
+    page.get_by_role("button", name="Your data").click()
+    visitor.expect_link(r"overlap=80&page=Your\+data&theme=dark$")
+    page.reload()
+    page.get_by_role("button", name="Upload catalogue").wait_for()
+    page.get_by_role("button", name="Explore", exact=True).click()
+    visitor.expect_link("overlap=80&theme=dark$")
+    visitor.expect_result(pz.run(pz.Experiment(catalog="sdss", overlap=80)))

@@ -52,7 +52,7 @@ def test_from_an_upload_to_its_verdict_and_its_results(visitor, browser, address
     expect(visitor.slider("Overlap")).to_be_visible()
     visitor.expect_result(result)
     stranger = Visitor(browser, address).open(visitor.query)
-    stranger.expect_text(".note", "does not offer the catalogue")
+    stranger.expect_text(".warning", "does not offer the catalogue")
     stranger.page.close()
 
 

@@ -300,3 +300,13 @@ def test_a_truth_table_may_hold_one_number_a_row(tmp_path, with_names):
     pd.DataFrame({**names, "z_spec": truth}).to_csv(tmp_path / "truth.csv", index=False)
     estimates = pd.DataFrame({**names, "z_phot": truth + 0.01, "z_phot_err": 0.02})
     assert audit(estimates, tmp_path / "truth.csv").metrics.bias == pytest.approx(0.01)
+
+
+def test_a_summary_that_fails_as_gaussians_points_to_the_whole_posteriors(tmp_path):
+    estimates = pz.estimate(pz.Experiment(catalog="dc2"))
+    for name in ("z.fits", "p.hdf5"):
+        estimates.write(tmp_path / name)
+    summary, whole = audit(tmp_path / "z.fits"), audit(tmp_path / "p.hdf5")
+    assert (summary.verdict, whole.verdict) == ("miscalibrated", "calibrated")
+    assert "as a Gaussian of z_phot and z_sigma" in summary.explanation
+    assert ".hdf5" in summary.explanation

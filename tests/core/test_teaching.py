@@ -52,7 +52,7 @@ def test_the_colours_are_speclites():
     filters = speclite.filters.load_filters(*(SURVEY.filters[band] for band in "griz"))
     g, r, i, z = filters.get_ab_magnitudes(spectra[KINDS["spiral"]] * 1e-17, rest * 1.5)[0]
     np.testing.assert_allclose(
-        observe(Galaxy(redshift=0.5)).colours, [g - r, r - i, i - z], atol=0.005
+        observe(Galaxy(redshift=0.5, kind="spiral")).colours, [g - r, r - i, i - z], atol=0.005
     )
 
 

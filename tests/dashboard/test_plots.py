@@ -5,7 +5,7 @@ from matplotlib.path import Path
 
 import photoz_core as pz
 from dashboard import plots
-from dashboard.plots import density, summary
+from dashboard.plots import density, outlook, summary
 from dashboard.plots.chart import LiveChart
 
 
@@ -65,3 +65,9 @@ def test_two_users_charts_share_no_model():
     first, second = (LiveChart(density.DENSITY).plot.references() for _ in range(2))
     assert len(first) == len(second) > 20
     assert not {model.id for model in first} & {model.id for model in second}
+
+
+@pytest.mark.parametrize(("overlap", "unknown"), [(100, 0), (20, 3)])
+def test_an_unsafe_forecast_expects_no_numbers(overlap, unknown):
+    result = pz.run(pz.Experiment(catalog="sdss", overlap=overlap, trees=5))
+    assert outlook.tiles(result.forecast, result).count("unknown") == unknown

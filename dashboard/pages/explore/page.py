@@ -36,13 +36,12 @@ class Explore:
     def __init__(self, offer: Offer, query: Mapping[str, str], tab: Tab) -> None:
         self._offer, self._tab = offer, tab
         self._extent: Extent | None = None
-        self._dragging, self._link_problem = False, ""
+        self._dragging, self._screen = False, Screen(self._zoom)
         try:
             self._view = view_from(query, offer)
         except InputError as problem:
             self._view = View(offer.opening)
-            self._link_problem = f"The link was not followed. {problem}"
-        self._screen = Screen(self._zoom)
+            self._screen.warn(f"The link was not followed, so this is another result. {problem}")
         self._board = self._screen.board
         self._loop: LiveLoop[View, Frame] = LiveLoop(Composer(offer).compose, self, tab)
         self._board.cancel_button.on_click(lambda _: self._loop.cancel())
@@ -56,6 +55,7 @@ class Explore:
         return self._view.experiment
 
     def open(self, experiment: Experiment) -> None:
+        self._screen.warn("")
         self._controls.show(experiment, self._extent)
         self._go_to(replace(self._view, experiment=experiment))
 
@@ -76,7 +76,6 @@ class Explore:
             if frame.view.window and self._board.charts:
                 self._board.charts["density"].zoom(*frame.view.window)
         notes = [
-            self._link_problem,
             *([frame.problem, *frame.result.notes] if frame.result else []),
             *(frame.untested.notes if frame.untested else ()),
         ]
@@ -105,7 +104,8 @@ class Explore:
             self._go_to(self._view)
 
     def _change(self, settings: dict[str, Any], settled: bool) -> None:
-        view, self._link_problem = self._view, ""
+        view = self._view
+        self._screen.warn("")
         reset = outdated_by(settings)
         try:
             experiment = view.experiment.replace(**reset | settings).applicable()
@@ -162,7 +162,17 @@ class Explore:
         )
         sections = self._controls.sections(name for name in KNOBS if name not in IN_VIEW)
         more = folded(
-            {"More controls": lambda: [folded(sections)], "About the data": lambda: [self._about]}
+            {
+                "More controls": lambda: [
+                    pn.Column(
+                        folded(sections),
+                        margin=(0, 0, 0, 8),
+                        styles={"border-left": theme.RULE},
+                        **wide,
+                    )
+                ],
+                "About the data": lambda: [self._about],
+            }
         )
         return [self._preset, *self._controls.views(*IN_VIEW), pins, self._notes, more]
 

@@ -1,12 +1,14 @@
 """The main area of Explore: the board on the first screen, and more below it."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 import panel as pn
 
 from dashboard.board.board import Board, share
 from dashboard.board.frames import Frame
+from dashboard.browser import Markup
 from dashboard.pages.explore.below import Below
 from dashboard.plots import outlook, summary
 from photoz_core.transfer.forecast import Forecast
@@ -18,6 +20,7 @@ _WHOLE_WINDOW = {"height": "calc(100vh - 78px)", "min-height": _LEAST_HEIGHT, "f
 _JUST_TEXT = {"height": "auto", "min-height": "0", "flex": "none"}
 # On a tablet held upright, the calibration plots go under the density.
 _STACKED_IF_NARROW = "@media (max-width: 1000px) { :host { flex-direction: column !important } }"
+_WARNING = "p { margin: 0; padding: 10px; font-size: 15px; color: white; background: #9a6a00 }"
 
 
 class Screen:
@@ -28,7 +31,15 @@ class Screen:
         self._first_screen = pn.Column(
             *board.parts, sizing_mode="stretch_width", styles=_WHOLE_WINDOW, margin=(2, 14, 4, 14)
         )
-        self.view = pn.Column(self._first_screen, self._below.view, sizing_mode="stretch_width")
+        self._warning = Markup(
+            stylesheets=[_WARNING],
+            visible=False,
+            sizing_mode="stretch_width",
+            margin=(6, 14, 0, 14),
+        )
+        self.view = pn.Column(
+            self._warning, self._first_screen, self._below.view, sizing_mode="stretch_width"
+        )
 
     def show(self, frame: Frame, *, dragging: bool) -> None:
         board, result = self.board, frame.result
@@ -46,6 +57,10 @@ class Screen:
             board.headline.html = outlook.headline(frame.forecast, chips)
             board.tiles.html = outlook.tiles(frame.forecast)
             board.draw({}, dragging=False)
+
+    def warn(self, words: str) -> None:
+        html = f'<p class="warning" role="alert">{escape(words)}</p>'
+        self._warning.param.update(html=html, visible=bool(words))
 
     def stop(self, reason: str) -> None:
         self._below.show(None)

@@ -19,6 +19,7 @@ li {{ display: flex; gap: 8px; }}
 .tick {{ flex: none; width: 18px; height: 18px; margin-top: 1px; border-radius: 4px; color: white;
   border: 1.5px solid {theme.GUIDE}; font: 700 14px/18px {theme.FONT}; text-align: center; }}
 .seen .tick {{ background: #12805c; border-color: #12805c; }}
+.word {{ font-size: 14px; }}
 .small {{ font-size: 13px; color: {theme.MUTED}; }}"""
 # Tall enough to read, on a projector or on a tablet held either way.
 _PLOTS = {
@@ -38,8 +39,9 @@ def words(html: str = "", name: str = "words") -> Markup:
     )
 
 
-def introduction(question: str, *paragraphs: str) -> str:
-    return f"<h2>{escape(question)}</h2>" + "".join(f"<p>{escape(each)}</p>" for each in paragraphs)
+def introduction(question: str, *paragraphs: str, task: str) -> str:
+    setting = "".join(f"<p>{escape(each)}</p>" for each in paragraphs)
+    return f"<h2>{escape(question)}</h2>{setting}<p><b>{escape(task)}</b></p>"
 
 
 def three_plots(board: Board, key: str = KEY) -> list[Any]:

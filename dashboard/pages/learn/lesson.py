@@ -29,7 +29,7 @@ KEY = (
 
 class Lessons:
     def __init__(self, tab: Tab, open_in_explore: Callable[[Experiment], None]) -> None:
-        self._board, self._dragging = Board(three_plots, TILES, "since the start"), False
+        self._board, self._dragging = Board(three_plots, TILES, "since start"), False
         self._loop: LiveLoop[View, Frame] = LiveLoop(Composer(Offer()).compose, self, tab)
         self._board.cancel_button.on_click(lambda _: self._loop.cancel())
         tab.param.watch(lambda _: self._submit(True) if self._dragging else None, "releases")
@@ -48,8 +48,7 @@ class Lessons:
     def open(self, lesson: Lesson) -> None:
         self._lesson, self._value = lesson, getattr(lesson.start, lesson.knob)
         self._seen = [False] * len(lesson.sights)
-        task = f"<p><b>{escape(lesson.task)}</b></p>"
-        self._words.html = introduction(lesson.question, lesson.setting) + task
+        self._words.html = introduction(lesson.question, lesson.setting, task=lesson.task)
         self._control = control_for(lesson.control, Offer(), self._change)
         self._control.show(lesson.start, None)
         self._control.widget.size = "medium"

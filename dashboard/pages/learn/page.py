@@ -9,7 +9,8 @@ import panel_material_ui as pmui
 
 from dashboard.browser import Tab
 from dashboard.framing import button
-from dashboard.pages.learn import shapes, spectrum
+from dashboard.pages.learn import glossary, shapes, spectrum
+from dashboard.pages.learn.layout import words
 from dashboard.pages.learn.lesson import Lessons
 from photoz_core.experiment.settings import Experiment
 from photoz_core.teaching.lessons import LESSONS
@@ -46,8 +47,11 @@ class Learn:
         )
         for step in self._steps:
             step.param.update(align="center", margin=(6, 3, 0, 3))
-        self.sidebar: list[Any] = []
-        self.main = pn.Column(pn.Row(self._topic, *self._steps), sizing_mode="stretch_width")
+        self.sidebar = [words(f"<h2>Words</h2>{glossary.HTML}")]
+        hint = words('<p class="small">New word? The ☰ menu explains it.</p>')
+        hint.param.update(align="center", margin=(12, 10, 0, 10))
+        wide = {"sizing_mode": "stretch_width"}
+        self.main = pn.Column(pn.Row(self._topic, *self._steps, hint, **wide), **wide)
         self.main.param.watch(lambda _: self._relink(), "visible")
         self._show()
 

@@ -20,6 +20,7 @@ INTRODUCTION = introduction(
     "A galaxy's PIT (probability integral transform) is the share of its p(z) below the truth. If "
     "every p(z) is right, all values are equally common.",
     "The marginal curve asks whether, added up, they put the right share of galaxies below each z.",
+    task="Press each button, and then drag.",
 )
 _READINGS = dict(SHAPES.values())
 
@@ -47,7 +48,7 @@ class Shapes(Sandbox):
         board, spoiled = self._board, frame.about
         board.draw(frame.drawings, dragging=False)
         self._example.draw(frame.drawings["example"])
-        sentence = f"{spoiled.verdict.capitalize()}: {spoiled.diagnosis.judgement.finding}."
+        sentence = f"{spoiled.diagnosis.judgement}."
         chip = summary.chip("Simulated data", "final")
         board.headline.html = summary.headline(sentence, spoiled.verdict, chip)
         board.tiles.html = summary.tile_row(summary.metric_tiles(spoiled, None, TILES))

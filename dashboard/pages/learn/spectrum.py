@@ -16,11 +16,11 @@ INTRODUCTION = introduction(
     "How can six numbers give a distance?",
     "The farther a galaxy, the more its light is stretched to the red: that is its redshift, z. "
     "As z grows, steps in the spectrum slide through the filters and change its colours.",
-    "Drag the redshift, and then make the galaxy fainter.",
+    task="Drag the redshift, and then make the galaxy fainter.",
 )
 SMALL_PRINT = (
     '<p class="small">Simulated at the depth of ten years of LSST, without drawing noise. '
-    "The fit knows this very spectrum; real galaxies are harder.</p>"
+    "The fit knows this very spectrum, and takes all redshifts as equally likely beforehand.</p>"
 )
 _PANELS = {
     "spectrum": (teaching.SPECTRUM, teaching.draw_spectrum),
@@ -31,7 +31,7 @@ _PANELS = {
 
 class Spectrum(Sandbox):
     def __init__(self, tab: Tab) -> None:
-        super().__init__(tab, {"A bright spiral": Galaxy(), "A case with two peaks": TWO_PEAKS})
+        super().__init__(tab, {"A bright elliptical": Galaxy(), "A case with two peaks": TWO_PEAKS})
         self._charts = {name: LiveChart(chart) for name, (chart, _) in _PANELS.items()}
         spectrum, *below = (
             share(1, pn.Column, caption(chart.chart), chart_pane(chart, name))
@@ -55,7 +55,8 @@ def _remark(seen: Observation) -> str:
     if len(peaks) == 1:
         return f"<b>One peak</b>, at z = {peaks[0]}: these colours point to one redshift."
     count, places = "Two" if len(peaks) == 2 else "Several", " and ".join(peaks)
+    far_apart = seen.peaks[-1] - seen.peaks[0] > 1.5
     return (
         f"<b>{count} peaks</b>, at z = {places}: within the errors, unlike galaxies have the same "
-        "colours, as when one break is taken for another."
+        f"colours{', as when one break is taken for another' * bool(far_apart)}."
     )

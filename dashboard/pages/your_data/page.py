@@ -86,7 +86,7 @@ class YourData:
         mode.param.watch(switch, "value")
         privacy = (
             f"Files of up to {MAX_UPLOAD_BYTES // 10**6} MB. They stay in the server's memory, are "
-            "seen by this tab alone, and are forgotten when it closes."
+            "seen by this tab alone, and are forgotten when it is closed or reloaded."
         )
         self.sidebar = [
             mode,
