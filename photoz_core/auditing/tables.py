@@ -114,5 +114,5 @@ def _summaries(table: Table) -> Claims:
     found = claims.gaussians(table.numbers(point), table.numbers(sigma))
     assumed = f"taking each p(z) as a Gaussian of {point} and {sigma}"
     assumed += "; if it is not one, audit the whole p(z)"
-    assumed += ", which an output named .hdf5 holds" * ("beyond_training" in names)  # our own table
+    assumed += ", which an output named .hdf5 holds" * ("beyond_training" in table.names)  # ours
     return replace(found, kind=f"Gaussians ({point} and {sigma})", assumed=assumed)

@@ -217,9 +217,9 @@ LESSONS = {
                 lambda now, _: now.metrics.crps_skill < LEAST_SKILL,
             ),
             Sight(
-                "The CRPS grows fourfold, yet it ends calibrated: vague answers can be honest.",
+                "The CRPS grows fivefold, yet it ends calibrated: vague answers can be honest.",
                 lambda now, start: (
-                    _grown("crps", 4)(now, start) and now.verdict is Verdict.CALIBRATED
+                    _grown("crps", 4.5, 6)(now, start) and now.verdict is Verdict.CALIBRATED
                 ),
             ),
         ),
