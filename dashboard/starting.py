@@ -6,7 +6,7 @@ import threading
 import time
 
 from dashboard import shell
-from dashboard.board.board import CHARTS
+from dashboard.board import blanks
 from dashboard.board.frames import Composer
 from dashboard.board.view import View
 from dashboard.offer import Offer
@@ -38,6 +38,7 @@ def warm_up() -> None:
     for estimator in ESTIMATOR_LABELS:
         runner.warm_up(estimator)
     runner.warm_up_remedies()
+    blanks.store()
     for name in shell.LATER_PAGES:
         shell.page_class(name)
 
@@ -53,9 +54,9 @@ def start(offer: Offer, cache_megabytes: int) -> None:
 
 
 def _prepare(offer: Offer) -> None:
+    if not blanks.load():
+        blanks.store()
     time.sleep(FRAME_SECONDS)
-    for chart in CHARTS.values():
-        chart.rendered  # noqa: B018
     Composer(offer).compose(View(offer.opening), preview=False)
     time.sleep(HEAD_START_SECONDS)
     with Job(patient=True).active():

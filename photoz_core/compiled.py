@@ -26,9 +26,13 @@ def inlined(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
+def cache_folder(compiled: Any) -> Path:
+    return Path(compiled.stats.cache_path)
+
+
 def is_cached(compiled: Any) -> bool:
     """Whether a kernel is in numba's cache, found without the cost of loading it."""
-    return any(Path(compiled.stats.cache_path).glob(f"*.{compiled.__name__}-*.nbi"))
+    return any(cache_folder(compiled).glob(f"*.{compiled.__name__}-*.nbi"))
 
 
 @contextmanager

@@ -9,11 +9,9 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-import holoviews as hv
-import holoviews.plotting.bokeh
 import numpy as np
 from bokeh.core.serialization import Deserializer, Serializer
 from bokeh.models import BoxSelectTool
@@ -27,7 +25,14 @@ Columns = dict[str, Any]
 
 _COPIES = itertools.count()
 
-hv.renderer("bokeh").webgl = False  # slower than the plain canvas on computers without a GPU
+
+@cache
+def holoviews() -> Any:
+    """Imported late, since a server's first page comes from `board/blanks.py` without it."""
+    import holoviews.plotting.bokeh
+
+    holoviews.renderer("bokeh").webgl = False  # slower than the plain canvas without a GPU
+    return holoviews
 
 
 def points(x: ArrayLike = (), y: ArrayLike = ()) -> Columns:
@@ -77,25 +82,25 @@ class Layer:
 
 class Line(Layer):
     def element(self, columns: Columns) -> Any:
-        return hv.Curve(columns, "x", "y", label=self.label)
+        return holoviews().Curve(columns, "x", "y", label=self.label)
 
 
 class Dots(Layer):
     def element(self, columns: Columns) -> Any:
-        return hv.Scatter(columns, "x", "y", label=self.label)
+        return holoviews().Scatter(columns, "x", "y", label=self.label)
 
 
 class Words(Layer):
     empty = labels()
 
     def element(self, columns: Columns) -> Any:
-        return hv.Labels(columns, ["x", "y"], "text")
+        return holoviews().Labels(columns, ["x", "y"], "text")
 
 
 class Fill(Layer):
     def element(self, columns: Columns) -> Any:
         outline = columns if len(columns["x"]) else box((0, 0), (0, 0))
-        return hv.Polygons([outline], label=self.label).opts(line_alpha=0, backend="bokeh")
+        return holoviews().Polygons([outline], label=self.label).opts(line_alpha=0, backend="bokeh")
 
     def source_data(self, columns: Columns) -> Columns:
         # Bokeh's nesting: shapes, their parts, and each part's outline before its holes.
@@ -107,7 +112,7 @@ class Raster(Layer):
 
     def element(self, columns: Columns) -> Any:
         (image,), (x,), (y,), (width,), (height,) = columns.values()
-        return hv.Image(image[::-1], bounds=(x, y, x + width, y + height))
+        return holoviews().Image(image[::-1], bounds=(x, y, x + width, y + height))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +162,7 @@ class Chart:
             "hooks": [finish],
             **self.options_for(drawing),
         }
-        return hv.Overlay(elements).opts(**options, **common)
+        return holoviews().Overlay(elements).opts(**options, **common)
 
     def blank_plot(self) -> Any:
         """A new Bokeh plot, as a copy of the first, which is far quicker than rendering again."""
@@ -166,7 +171,7 @@ class Chart:
 
     @lazy
     def rendered(self) -> str:
-        plot = hv.render(self.figure(Drawing()), backend="bokeh")
+        plot = holoviews().render(self.figure(Drawing()), backend="bokeh")
         return json.dumps(Serializer(deferred=False).encode(plot))
 
     def options_for(self, drawing: Drawing) -> dict[str, Any]:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import holoviews as hv
 import numpy as np
 
 from dashboard import theme
-from dashboard.plots.chart import Chart, Drawing
+from dashboard.plots.chart import Chart, Drawing, holoviews
 from dashboard.plots.density import DENSITY, draw_density
 from dashboard.plots.estimators import (
     completeness_chart,
@@ -85,7 +84,7 @@ def sweep_plot(sweep: Sweep, points: Sequence[Point], metric: str) -> Any:
 
 
 def overview(judged: Judged) -> Any:
-    return hv.Layout(stills(judged)).cols(2).opts(shared_axes=False, backend="bokeh")
+    return holoviews().Layout(stills(judged)).cols(2).opts(shared_axes=False, backend="bokeh")
 
 
 def still(chart: Chart, drawing: Drawing, simulated: bool) -> Any:
