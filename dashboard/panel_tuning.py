@@ -4,16 +4,32 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import panel as pn
+import panel_material_ui as pmui
 from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 Component = TypeVar("Component", bound=Any)
+
+_VALUES = ("value", "value_throttled")
 
 
 def without_debounce(component: Component) -> Component:
     """Panel otherwise sits on each event from the browser for 50 ms."""
     component._debounce = 0
     return component
+
+
+def tolerate_lost_stops(slider: pmui.DiscreteSlider) -> pmui.DiscreteSlider:
+    """The browser can still name a stop that a smaller catalogue has just taken away."""
+    process = slider._process_property_change
+
+    def within_range(changes: dict[str, Any]) -> Any:
+        last = len(slider.labels) - 1
+        places = {name: min(at, last) for name, at in changes.items() if name in _VALUES}
+        return process(changes | places)
+
+    slider._process_property_change = within_range
+    return slider
 
 
 def unlink_busy(page: Component) -> Component:

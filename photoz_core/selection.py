@@ -133,7 +133,13 @@ def select(
 
 
 def reference_band(catalog: Catalog, named: str | None) -> str:
-    return catalog.bands[catalog.band_index(named or catalog.reference_band)]
+    try:
+        return catalog.bands[catalog.band_index(named or catalog.reference_band)]
+    except InputError:  # the file may well have it, while the target or the choice of bands has not
+        raise InputError(
+            f"There is no band '{named}' among those in use; choose the Reference band from "
+            f"{', '.join(catalog.bands)}."
+        ) from None
 
 
 def draw(catalog: Catalog, rows: Ints, size: int | None, seed: int) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 import panel_material_ui as pmui
 from bokeh.models import PrintfTickFormatter
 
-from dashboard.panel_tuning import without_debounce
+from dashboard.panel_tuning import tolerate_lost_stops, without_debounce
 from photoz_core.experiment.extent import Extent
 from photoz_core.experiment.knobs import Knob
 from photoz_core.experiment.listings import REMEDIES
@@ -82,7 +82,7 @@ class Logarithmic(Control):
 
     def __init__(self, knob: Knob, listener: Listener) -> None:
         widget = pmui.DiscreteSlider(options=[0], value=0, marks=False, **_slider_options(knob))
-        super().__init__((knob,), widget, listener)
+        super().__init__((knob,), tolerate_lost_stops(widget), listener)
 
     def _state(self, extent: Extent | None, *values: Any) -> dict[str, Any]:
         knob, (value,) = self.knob, values

@@ -12,7 +12,7 @@ from dashboard.board.view import View, link_to, view_from
 from dashboard.controls import Controls
 from dashboard.offer import Offer
 from dashboard.pages.explore.inspection import Inspection
-from dashboard.panel_tuning import unlink_busy
+from dashboard.panel_tuning import tolerate_lost_stops, unlink_busy
 from photoz_core.experiment.extent import extent_of
 
 
@@ -74,3 +74,9 @@ def test_for_a_target_without_redshifts_the_forecast_is_the_result():
     assert np.nanmean(cells[:, -3:]) > 0.9
     curve = inspection.nearest(17.2, 0.4)[0]["posteriors"].layers["posterior 0"]
     assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(1, abs=0.03)
+
+
+def test_a_stop_that_is_gone_means_the_last():
+    slider = tolerate_lost_stops(pmui.DiscreteSlider(options={"few": 1, "all": 2}))
+    slider._process_events({"value": 7})
+    assert slider.value == 2
