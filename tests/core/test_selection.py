@@ -122,7 +122,7 @@ def test_galaxies_without_redshifts_are_on_neither_side():
         ({"catalog": CATALOG[:60]}, "use a larger catalogue"),
         ({"target": toy(100, seed=1), "overlap": 50}, "set it to 100%"),
         ({"target": CATALOG}, "choose another target"),
-        ({"band": "K"}, "choose from g, r, i, z"),
+        ({"band": "K"}, "Reference band from g, r, i, z"),
         ({"catalog": replace(CATALOG, redshift=R * np.nan)}, "no spectroscopic redshifts"),
     ],
 )
