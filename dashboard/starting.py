@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 import time
+from contextlib import suppress
 
 from dashboard import shell
 from dashboard.board import blanks
@@ -12,6 +13,7 @@ from dashboard.board.view import View
 from dashboard.offer import Offer
 from dashboard.plots.density import DATASHADER_FROM
 from photoz_core.compiled import is_cached
+from photoz_core.errors import Cancelled
 from photoz_core.estimators.forest.growing import grow_trees
 from photoz_core.experiment import runner
 from photoz_core.experiment.settings import ESTIMATOR_LABELS
@@ -57,7 +59,8 @@ def _prepare(offer: Offer) -> None:
     if not blanks.load():
         blanks.store()
     time.sleep(FRAME_SECONDS)
-    Composer(offer).compose(View(offer.opening), preview=False)
-    time.sleep(HEAD_START_SECONDS)
-    with Job(patient=True).active():
-        warm_up()
+    with suppress(Cancelled):  # by the end of the process
+        Composer(offer).compose(View(offer.opening), preview=False)
+        time.sleep(HEAD_START_SECONDS)
+        with Job(patient=True).active():
+            warm_up()

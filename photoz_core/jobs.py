@@ -192,7 +192,12 @@ def map_in_threads(
 
     helper_count = min(job.threads, len(items)) - 1
     pool = _PATIENT_HELPERS if job.patient else _HELPERS
-    helpers = [pool.submit(copy_context().run, drain) for _ in range(helper_count)]
+    try:
+        helpers = [pool.submit(copy_context().run, drain) for _ in range(helper_count)]
+    except RuntimeError as error:
+        if "shutdown" not in str(error):
+            raise
+        raise Cancelled from error  # the process is ending
     drain()
     for helper in helpers:
         if not helper.cancel():
