@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import panel as pn
+from tornado.ioloop import IOLoop
 
 from dashboard.limits import MOST_USERS
 from dashboard.live import FAILED, TICK_SECONDS, in_document
@@ -33,10 +34,15 @@ class Background:
         """When `quiet` work succeeds, its last status is empty."""
         self._job.cancel()
         started = last_report = time.monotonic()
+        loop = IOLoop.current()
 
         def post(change: Callable[..., None], *arguments: Any) -> None:
             # By the time that this is shown, other work may have taken this one's place.
-            in_document(self._document, lambda: None if job.stop_flag[0] else change(*arguments))
+            loop.add_callback(
+                in_document,
+                self._document,
+                lambda: None if job.stop_flag[0] else change(*arguments),
+            )
 
         def report(stage: str, _: float) -> None:
             nonlocal last_report

@@ -58,7 +58,10 @@ class Screen(Protocol[SomeFrame]):  # type: ignore[misc]
 
 
 def in_document(document: Any, change: Callable[[], None]) -> None:
-    """Make a change under the document's lock, and send it as one message."""
+    """Make a change under the document's lock, and send it as one message.
+
+    Call this on the event loop: from a thread, it can be lost among another change's held events.
+    """
 
     def apply() -> None:
         with pn.io.hold(document):
