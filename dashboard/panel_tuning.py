@@ -5,12 +5,28 @@ from typing import Any, TypeVar
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io import document as writing
 from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 Component = TypeVar("Component", bound=Any)
 
 _VALUES = ("value", "value_throttled")
+
+
+def never_strand_messages() -> None:
+    """Panel's writer clears its flag on finishing, even if more messages were queued meanwhile.
+
+    The next writer then does nothing, and the last change waits until the user does something.
+    """
+    dispatch = writing._dispatch_msgs
+
+    async def dispatch_all(document: Any) -> None:
+        if document in writing._WRITE_MSGS:
+            writing._WRITE_BLOCK[document] = True
+        await dispatch(document)
+
+    writing._dispatch_msgs = dispatch_all  # type: ignore[assignment]
 
 
 def without_debounce(component: Component) -> Component:

@@ -14,7 +14,12 @@ from dashboard import theme
 from dashboard.browser import Tab
 from dashboard.offer import Offer
 from dashboard.pages.explore import Explore
-from dashboard.panel_tuning import serve_styles_locally, unlink_busy, without_debounce
+from dashboard.panel_tuning import (
+    never_strand_messages,
+    serve_styles_locally,
+    unlink_busy,
+    without_debounce,
+)
 from photoz_core.experiment.settings import Experiment
 
 TITLE = "Photo-z Lab"
@@ -30,6 +35,7 @@ LATER_PAGES = {
 logging.getLogger("asyncio").addFilter(
     lambda record: not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 )
+never_strand_messages()
 pn.config.respect_explicit_sizing = True
 pn.extension("mathjax")  # Bokeh's own copy, for subscripts on axes
 

@@ -34,19 +34,18 @@ def speed():
     fit = best_times({"fit": lambda: pz.run(SURVEY)}, 4)[0]["fit"]
     plans = list(pz.Planner(experiment=SURVEY).run())
     plan, rough = plans[-1], max(each.seconds for each in plans if each.stage == "Rough map")
+    grid = max(each.seconds for each in plans if each.stage in ("Map", "Boundary"))
     peer = sum(peer_seconds(cell.experiment) for cell in plan.tested)
     print(f"{plan}\nOne forest fit on lsst-y1 takes {fit:.2f} s.\n")
     print_table(
         ["", "Seconds", "", "Aim"],
         [
             ["Rough map", f"{rough:.1f}", f"{rough / fit:.1f} fits", against(5, rough <= 5 * fit)],
-            [f"Whole plan, {plan.runs} runs", f"{plan.seconds:.1f}"],
-            [
-                f"scikit-learn, one draw of each of the {len(plan.tested)} cells",
-                f"{peer:.0f}",
-                f"{peer / plan.seconds:.1f}x",
-                against("10x", peer >= 10 * plan.seconds),
-            ],
+            [f"scikit-learn, one draw of each of the {len(plan.tested)} cells", f"{peer:.0f}"],
+            *(
+                [name, f"{ours:.1f}", f"{peer / ours:.1f}x", against("10x", peer >= 10 * ours)]
+                for name, ours in (("That grid", grid), (f"All {plan.runs} runs", plan.seconds))
+            ),
         ],
     )
 

@@ -1,3 +1,5 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
@@ -5,6 +7,8 @@ import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 import pytest
+from bokeh.document import Document
+from panel.io import document as writing
 
 import photoz_core as pz
 from dashboard.board.frames import Composer
@@ -12,7 +16,7 @@ from dashboard.board.view import View, link_to, view_from
 from dashboard.controls import Controls
 from dashboard.offer import Offer
 from dashboard.pages.explore.inspection import Inspection
-from dashboard.panel_tuning import tolerate_lost_stops, unlink_busy
+from dashboard.panel_tuning import never_strand_messages, tolerate_lost_stops, unlink_busy
 from photoz_core.experiment.extent import extent_of
 
 
@@ -80,3 +84,11 @@ def test_a_stop_that_is_gone_means_the_last():
     slider = tolerate_lost_stops(pmui.DiscreteSlider(options={"few": 1, "all": 2}))
     slider._process_events({"value": 7})
     assert slider.value == 2
+
+
+def test_messages_queued_as_a_write_ends_are_still_sent():
+    never_strand_messages()
+    writing._WRITE_MSGS[document := Document()] = {}
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running in this one
+        thread.submit(asyncio.run, writing._dispatch_msgs(document)).result()
+    assert document not in writing._WRITE_MSGS and document not in writing._WRITE_BLOCK
