@@ -26,7 +26,7 @@ def never_strand_messages() -> None:
             writing._WRITE_BLOCK[document] = True
         await dispatch(document)
 
-    writing._dispatch_msgs = dispatch_all  # type: ignore[assignment]
+    writing._dispatch_msgs = dispatch_all
 
 
 def without_debounce(component: Component) -> Component:
