@@ -6,13 +6,12 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import holoviews as hv
 from bokeh.embed import components
 from bokeh.resources import Resources
 
 from dashboard import plots, theme
 from dashboard.plots import campaigns, next_spectra, outlook, summary, tomography
-from dashboard.plots.chart import Chart, Drawing
+from dashboard.plots.chart import Chart, Drawing, holoviews
 from dashboard.plots.density import DENSITY, draw_density
 from dashboard.plots.figures import panels_of, still, stills
 from dashboard.plots.printing import picture
@@ -65,7 +64,9 @@ class Report:
         figures = list(figures)
         width = min(ROW_WIDTH // len(figures), widest)
         size = {"width": width, "height": min(width, 400) - 10, "backend": "bokeh"}
-        self._body.append([hv.render(each.opts(**size), backend="bokeh") for each in figures])
+        self._body.append(
+            [holoviews().render(each.opts(**size), backend="bokeh") for each in figures]
+        )
 
     def result(self, result: Result, panels: Iterable[str]) -> None:
         self._body += [summary.headline(result.explanation, result.verdict), summary.tiles(result)]

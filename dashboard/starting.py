@@ -40,7 +40,6 @@ def warm_up() -> None:
     for estimator in ESTIMATOR_LABELS:
         runner.warm_up(estimator)
     runner.warm_up_remedies()
-    blanks.store()
     for name in shell.LATER_PAGES:
         shell.page_class(name)
 

@@ -142,7 +142,7 @@ class Board:
         if result := self._result:
             simulated = summary.chip("Simulated data") if result.simulated else ""
             brief = bool(self._only_tiles)
-            # A long status takes the lower row, to leave the sentence its room.
+            # The status takes the lower row when that is free, to leave the sentence its room.
             rows = (simulated + status, self._aside) if self._aside else (simulated, status)
             sentence = f"{result.diagnosis.judgement}." if brief else result.explanation
             html = summary.headline(sentence, result.verdict, summary.stacked(*rows))

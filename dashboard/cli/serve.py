@@ -15,6 +15,8 @@ from photoz_core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 PASSWORD = "PHOTOZ_PASSWORD"
+# Panel's own needs the internet.
+LOGIN_PAGE = Path(__file__).with_name("login.html")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -108,9 +110,7 @@ def _listening(offer: Any, options: argparse.Namespace) -> Any:
             websocket_origin=[f"{host}:{options.port}" for host in hosts] + options.allow_origin,
             num_procs=options.processes,
             basic_auth=password,
-            login_template=str(
-                Path(__file__).with_name("login.html")
-            ),  # Panel's needs the internet
+            login_template=str(LOGIN_PAGE),
             cookie_secret=secrets.token_urlsafe(32),
             # Otherwise a session could be opened without passing the login page.
             sign_sessions=True,

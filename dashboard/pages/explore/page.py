@@ -160,21 +160,15 @@ class Explore:
             Markup(margin=(0, 10), **small),
             Markup(css_classes=["about"], **small),
         )
-        sections = self._controls.sections(name for name in KNOBS if name not in IN_VIEW)
         more = folded(
-            {
-                "More controls": lambda: [
-                    pn.Column(
-                        folded(sections),
-                        margin=(0, 0, 0, 8),
-                        styles={"border-left": theme.RULE},
-                        **wide,
-                    )
-                ],
-                "About the data": lambda: [self._about],
-            }
+            {"More controls": self._rare_controls, "About the data": lambda: [self._about]}
         )
         return [self._preset, *self._controls.views(*IN_VIEW), pins, self._notes, more]
+
+    def _rare_controls(self) -> list[Any]:
+        sections = self._controls.sections(name for name in KNOBS if name not in IN_VIEW)
+        indented = {"margin": (0, 0, 0, 8), "styles": {"border-left": theme.RULE}}
+        return [pn.Column(folded(sections), sizing_mode="stretch_width", **indented)]
 
 
 def _paragraphs(lines: Any) -> str:
