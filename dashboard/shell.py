@@ -20,6 +20,7 @@ from dashboard.panel_tuning import (
     unlink_busy,
     without_debounce,
 )
+from dashboard.plots.chart import holoviews
 from photoz_core.experiment.settings import Experiment
 
 TITLE = "Photo-z Lab"
@@ -41,6 +42,7 @@ pn.extension("mathjax")  # Bokeh's own copy, for subscripts on axes
 
 
 def page_class(name: str) -> Callable[..., Any]:
+    holoviews()  # before one of that page's threads asks for it
     module, attribute = LATER_PAGES[name]
     return getattr(import_module(module), attribute)
 

@@ -6,6 +6,8 @@ import threading
 import time
 from contextlib import suppress
 
+from tornado.ioloop import IOLoop
+
 from dashboard import shell
 from dashboard.board import blanks
 from dashboard.board.frames import Composer
@@ -40,23 +42,27 @@ def warm_up() -> None:
     for estimator in ESTIMATOR_LABELS:
         runner.warm_up(estimator)
     runner.warm_up_remedies()
-    for name in shell.LATER_PAGES:
-        shell.page_class(name)
 
 
 def start(offer: Offer, cache_megabytes: int) -> None:
-    """Once in each process. It returns at once, and the opening result is on its way."""
+    """Once in each process. When it returns, the opening result is on its way."""
     COMMONS.open(cache_megabytes * 10**6, offer.files)
     # What exists now lives for good; sparing the collector from walking it avoids long stalls.
     gc.freeze()
     # The event loop gives up the GIL at every message, and must get it back soon.
     sys.setswitchinterval(0.0005)
+    if not blanks.load():
+        blanks.store()
+    IOLoop.current().call_later(HEAD_START_SECONDS, _import_later_pages)
     threading.Thread(target=_prepare, args=[offer], daemon=True).start()
 
 
+def _import_later_pages() -> None:
+    for name in shell.LATER_PAGES:
+        shell.page_class(name)
+
+
 def _prepare(offer: Offer) -> None:
-    if not blanks.load():
-        blanks.store()
     time.sleep(FRAME_SECONDS)
     with suppress(Cancelled):  # by the end of the process
         Composer(offer).compose(View(offer.opening), preview=False)

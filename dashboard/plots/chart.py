@@ -28,7 +28,11 @@ _COPIES = itertools.count()
 
 @cache
 def holoviews() -> Any:
-    """Imported late, since a server's first page comes from `board/blanks.py` without it."""
+    """Imported late, since a server's first page comes from `board/blanks.py` without it.
+
+    A server must first call this on its event loop. Panel imports from HoloViews there as soon as
+    it sees the name, which can deadlock with an import under way in another thread.
+    """
     import holoviews.plotting.bokeh
 
     holoviews.renderer("bokeh").webgl = False  # slower than the plain canvas without a GPU
