@@ -56,6 +56,8 @@ def test_keys_work_and_too_few_galaxies_name_the_control_and_the_next_drag_works
     visitor.drag("Training magnitudes", 0.6, handle=1)
     limit = float(visitor.slider("Training magnitudes", 1).get_attribute("aria-valuenow"))
     visitor.expect_result(pz.run(pz.Experiment(catalog="sdss", train_mag_max=round(limit, 2))))
+    visitor.expect_link(rf"train_mag_max={limit:g}$")
+    assert 16 <= limit < 18
     assert visitor.page.locator(".bk-Column").evaluate_all(
         "all => all.every(part => getComputedStyle(part).opacity === '1')"
     )

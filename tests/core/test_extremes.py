@@ -17,7 +17,7 @@ from photoz_core.experiment.listings import REMEDIES
 from photoz_core.experiment.settings import ESTIMATOR_LABELS
 from photoz_core.experiment.sources import NAMED
 
-ROUNDS = int(os.environ.get("PHOTOZ_EXTREME_ROUNDS", 1))
+ROUNDS = int(os.environ.get("PHOTOZ_EXTREME_ROUNDS", 2))
 # These only cost time at their far ends.
 AFFORDABLE = {
     "size": [200, 1500], "train_size": [100, 300], "test_size": [100, 300], "trees": [1, 12],
@@ -81,4 +81,4 @@ def test_any_settings_give_finite_results_or_a_sentence(estimator):
         )
         limits = [each.ylim for each in frame.drawings.values() if each.ylim]
         assert np.isfinite(limits).all(), settings
-    assert results >= ROUNDS
+    assert results >= 2 * ROUNDS

@@ -65,9 +65,11 @@ def with_some(find):
 
 
 @with_some(lambda page: examples(page, "python"))
-def test_python_examples_run(page, users_files):
+def test_python_examples_run(page, users_files, capsys):
     exec(examples(page, "python"), names := {})
     assert len(names) > 1
+    if page.name in ("README.md", "python.md"):
+        assert "calibrated" in capsys.readouterr().out.lower()
 
 
 @with_some(commands)
